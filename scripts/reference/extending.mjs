@@ -108,8 +108,12 @@ export function pythonImportsPage() {
 export function libraryPage() {
   const client = 'fleet/client/src/local-client.ts';
   const parts = [
-    'These belong to `LocalClient` of [the library](../library.md).',
+    'These belong to [the library](../library.md).',
+    '## Options of the constructors',
+    members('Of `Caller`', 'fleet/minion/src/caller.ts', 'CallerOptions', 'configDir local settings'),
+    members('Of `LocalClient`', client, 'ClientOptions', 'configDir login'),
     '## Options of a job',
+    '`cmd`, `cmdIter` and `cmdAsync` of `LocalClient` take a target, a function, a list of arguments and these. `cmdAsync` gives `undefined` if no minion matched.',
     members('Option', client, 'JobOptions', 'targetType delimiter kwargs metadata timeoutSeconds healthCheck'),
     members(
       'Option of a rollout',

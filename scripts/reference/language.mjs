@@ -63,7 +63,11 @@ const OTHER_LIMITS = [
     'language/targeting/src/time-limit.ts',
     'limitMs',
   ],
-  ['Milliseconds for a pillar compile on the master', 'fleet/master/src/render/pool.ts', 'TASK_TIMEOUT_MS'],
+  [
+    'Milliseconds for a pillar compile on the master, beside those of its external sources',
+    'fleet/master/src/render/pool.ts',
+    'TASK_TIMEOUT_MS',
+  ],
   ['MiB in a value from Python', 'modules/python/src/child/channel.py', 'LARGEST_MESSAGE_MIB'],
   ['Bytes in a module of your own', 'base/registry/src/local-code.ts', 'LARGEST_CODE_BYTES'],
   ["Entries in one minion's mine", 'fleet/master/src/fleet/mine.ts', 'MAX_ENTRIES_A_MINION'],

@@ -8,7 +8,11 @@ const event = (when: string, data: string, shownTo: string) => ({ when, data: da
 
 /** The tags under `salt/`, for the reference. A part in capitals stands for any text. */
 export const EVENT_TAGS = {
-  'salt/auth': event('A minion presents its key. `id` is only what a stranger claims.', 'id act result pub', KEYS),
+  'salt/auth': event(
+    'A minion presents its key. `id` is unverified. `act` is `duplicate` for a clone that was refused.',
+    'id act result pub',
+    KEYS,
+  ),
   'salt/key': event('A key is accepted, rejected or deleted.', 'id act result', KEYS),
   'salt/presence/change': event(
     'With `presence_events`, minions have come or gone in the last second.',

@@ -13,6 +13,10 @@ import { SocketAnswer } from './local-answer.ts';
 import { dispatch, principalOf } from './local-dispatch.ts';
 import type { MasterParts } from './parts.ts';
 
+/**
+ * Only the master's user can open `private`. The others do nothing without credentials: anybody can open `shared`, and
+ * the group `saltern` can open `api`, on which the master believes what it is told of a caller's address.
+ */
 type Which = 'private' | 'api' | 'shared';
 
 interface Listener {

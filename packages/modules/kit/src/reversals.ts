@@ -27,7 +27,11 @@ const at = (items: Items, key: string): string | undefined => (Object.hasOwn(ite
 const differing = (one: Items, other: Items): string[] =>
   Object.keys({ ...one, ...other }).filter((key) => at(one, key) !== at(other, key));
 
-/** For a state that changes some items among many, such as packages or rules. It leaves alone those that others change. */
+/**
+ * For a state that changes some items among many, such as packages or rules. It leaves alone those that others change.
+ * Its `read(args, context)` gives texts by key, such as `{ sale: 'on' }`. Its `put(due, args, context)` gets a list of
+ * `{ key, was }`, and puts those back.
+ */
 export function itemsReversal<Args, Facts = unknown>({
   read,
   put,

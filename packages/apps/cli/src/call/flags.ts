@@ -51,6 +51,7 @@ export function callCommand(): Command {
     '1': 'It failed, or could not run. With --retcode-passthrough: the states did not compile',
     '2': 'A flag was wrong. With --retcode-passthrough: a state failed',
     '5': 'With --retcode-passthrough: the pillar did not compile',
+    '255': 'There is no such function',
   });
   for (const flag of ALWAYS_SO) command.addOption(new Option(flag).hideHelp());
   return addOutputFlags(addNoParseFlag(addSpelling(command, '--documentation', 'doc')));

@@ -23,7 +23,10 @@ export const isInOwnUnit = statusFolder !== undefined;
 export const isSupervised = (): boolean =>
   isInOwnUnit || process.env.SYSTEMD_EXEC_PID === String(process.pid) || process.ppid === 0;
 
-/** Leaves the file that our units wait for after a start and a reload. It is empty, so a full disk takes it too. */
+/**
+ * Leaves the file that our units wait for after a start and a reload. It is empty, so a full disk takes it too.
+ * `Type=notify` would let jobs speak for the daemon, and a systemd before 246 may lose what `systemd-notify` sends.
+ */
 export function reportOutcome(outcome: 'ok' | 'failed', log: Logger): void {
   try {
     if (statusFolder) writeFileSync(join(statusFolder, outcome), '');

@@ -36,7 +36,7 @@ export function addOutputFlags(command: Command): Command {
     .option('--out-indent <n>', 'Indent by this many spaces; a negative number gives the compact form', wholeNumber)
     .option('--out-file <file>', 'Write the results to this file')
     .option('--out-file-append', 'Add to that file and keep what it holds')
-    .option('--no-color', 'Use no colours')
+    .option('--no-color', 'Use no colours; so does the variable NO_COLOR')
     .option('--force-color', 'Use colours in a pipe or a file too')
     .option('--state-output <mode>', 'How to show states: full, terse, mixed, changes or filter, each also with _id')
     .option('--state-verbose <flag>', 'False leaves out states that succeeded and changed nothing', trueOrFalse)

@@ -11,7 +11,9 @@ export const gatewaySettings = {
       'messages. A truncated, oversized, replayed or unauthenticated message is dropped, and ends at most ' +
       'its own connection. The log has 20 such lines a minute for one sender and 200 in all, and then a ' +
       "count. A minion's RSA key may have 2,048 to 8,192 bits. Files are hashed with SHA-256, whatever " +
-      '`hash_type` says.',
+      '`hash_type` says. A minion chooses SHA-1 or SHA-224 with `encryption_algorithm` and `signing_algorithm`. ' +
+      'After a restart of the master it is back within 11 seconds, by its `recon_default` and `recon_max`. If no ' +
+      'key was imported from Salt, the gateway makes `saltern-gateway.pem` itself.',
   ),
   publish_port: setting(
     () => arg.port,

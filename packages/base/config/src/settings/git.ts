@@ -6,7 +6,11 @@ const entries = () => arg.list(arg.value);
 
 /** Trees from git. Each `gitfs_` and `git_pillar_` setting is the default for the remotes' option of that name. */
 export const gitSettings = {
-  fileserver_backend: setting(texts, ['roots'], 'Where `salt://` is looked for, in order: `roots`, `gitfs`.'),
+  fileserver_backend: setting(
+    texts,
+    ['roots'],
+    'Where `salt://` is looked for, in order: `roots`, `gitfs` (also called `git`).',
+  ),
   git_timeout: setting(
     () => arg.seconds,
     30,

@@ -2,7 +2,11 @@ import { arg } from '@saltern/arguments';
 import { flag, optional, setting, text, texts, type ValuesOf } from './setting.ts';
 
 export const renderSettings = {
-  renderer: setting(text, 'jinja|yaml', 'The renderers of a file that has no `#!` line.'),
+  renderer: setting(
+    text,
+    'jinja|yaml',
+    'The renderers of a file that has no `#!` line. The old names `yaml_jinja` and `json_jinja` work too.',
+  ),
   renderer_whitelist: setting(texts, [], 'If not empty, the only renderers that a file may use.'),
   disable_renders: setting(texts, [], 'As `renderer_blacklist`.'),
   renderer_blacklist: setting(

@@ -56,7 +56,7 @@ export const overviewRunners: Runners = {
   }),
 
   'overview.minion': defineRunner({
-    doc: "A minion's presence, fingerprint, grains and last state run.",
+    doc: "A minion's presence, fingerprint, grains and last state run. If its master died, the time when it was last seen may be five minutes early.",
     isQuiet: true,
     args: z.object({ minion }),
     run: async (args, context) => (await views()).minionOf(args.minion, context),
@@ -76,7 +76,7 @@ export const overviewRunners: Runners = {
   }),
 
   'overview.jobs': defineRunner({
-    doc: 'The newest jobs, each with how many of its minions are in each condition.',
+    doc: 'The newest jobs, each with how many of its minions are in each condition. One call searches at most 2,000 jobs.',
     isQuiet: true,
     worksIdle: true,
     args: z.object({

@@ -25,6 +25,7 @@ const RECHECK_AFTER_MS = 60_000;
 const MOST_REMEMBERED = 50_000;
 /** More than can be under way. */
 const MOST_JOBS_REMEMBERED = 11_000;
+/** A job gets its own commits or none, so a request that only the store can answer waits this long for it. */
 const WAIT_FOR_THE_STORE_MS = 600_000;
 const RETRY_MS = 1000;
 

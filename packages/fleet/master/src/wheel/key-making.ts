@@ -13,7 +13,7 @@ const keysize = arg.ignored(2048);
 
 export const keyMaking: Runners = {
   'key.gen': defineRunner({
-    doc: "Makes a minion's key, and keeps nothing. `priv` and `pub` are what `salt-key --gen-keys` writes to its two files.",
+    doc: "Makes a minion's key, and keeps nothing. `priv` and `pub` are what `salt-key --gen-keys` writes to its two files. Only a caller that waits, or a later step of the orchestration, gets the private key. The store, events and logs have `saltern-key:<redacted>`.",
     isQuiet: true,
     args: z.object({ id_: id.optional().describe('The minion. A key does not depend on it.'), keysize }),
     run() {

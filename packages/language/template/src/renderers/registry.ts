@@ -75,6 +75,9 @@ const OURS = tableSource(
      * YAML 1.1, one document in a file. The tags are `!!str`, `!!int`, `!!float`, `!!bool`, `!!null`, `!!binary`,
      * `!!timestamp`, `!!seq`, `!!map`, `!!omap`, `!!pairs`, `!!set` (a list) and `!!python/unicode`. Any other is an
      * error, so a document cannot run code.
+     *
+     * A leading zero does not make a number octal: `0644` is 644. `08`, `0o644`, `1e3`, `y` and `n` are text. Keys that
+     * `<<` merges come first, and the mapping's own keys win.
      */
     ofText('yaml', (text, input, _request, environment) => readYaml(text, input, environment)),
     /** JSON as Python reads it, with `NaN` and `Infinity`. */

@@ -62,7 +62,7 @@ export const functions = {
     doc:
       'All grains.\n\n' +
       '`os` and `os_family` come from `/etc/os-release`. A distribution that Saltern does not know takes them from `NAME` and `ID_LIKE`. `virtual` is `virtual` on a guest whose hypervisor is unknown. `lvm` lists the volumes that are active or in `/etc/lvm/backup`. `zfs_support` says that `zpool` is installed.\n\n' +
-      '`pythonversion` is read from the files of `python_executable`, so its third number is 0. Where they tell nothing it is 3.10.11, since formulas choose between `python-*` and `python3-*` packages by it.',
+      '`pythonversion`, `pythonexecutable` and `pythonpath` are read from the files of `python_executable`, so the third number of the version is 0. Where they tell nothing it is 3.10.11, since formulas choose between `python-*` and `python3-*` packages by it.',
     examples: ['salt web1 grains.items'],
     inDaemon: true,
     args: z.object({ sanitize }),

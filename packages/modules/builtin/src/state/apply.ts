@@ -104,7 +104,7 @@ export const top = defineFunction({
 });
 
 const slsId = defineFunction({
-  doc: 'Runs the states of one ID from the named SLS files, with their requisites.',
+  doc: 'Runs the states of one ID from the named SLS files, with their requisites. Nothing reacts to `listen`.',
   examples: ["salt 'web*' state.sls_id nginx-config nginx"],
   args: argsInOrder('id_ mods test queue state_events', {
     id_: arg.text.describe('The ID to run.'),
