@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, lstatSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { messageOf, UserError } from '@saltern/values';
+import { messageOf, UserError, unlessThrown } from '@saltern/values';
 
 export interface Account {
   readonly uid: number;
@@ -23,11 +23,7 @@ export function outputOf(program: string, ...args: string[]): string {
 
 /** Its number, if the system knows it. */
 export function idOf(kind: 'passwd' | 'group', name: string): number | undefined {
-  try {
-    return Number(outputOf('getent', kind, name).split(':')[2]);
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => Number(outputOf('getent', kind, name).split(':')[2]));
 }
 
 /** `id -G` gives the user's own group first. */

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { messageOf, UserError } from '@saltern/values';
+import { messageOf, timerMs, UserError } from '@saltern/values';
 import { type Codec, VALUES } from './codec.ts';
 import { CHANNEL_DESCRIPTOR, CHANNEL_VARIABLE, FrameReader, framed } from './frames.ts';
 import { killProcessTree } from './process-tree.ts';
@@ -37,7 +37,6 @@ const MAX_MESSAGE_BYTES = 2 ** 29;
 const MAX_ERROR_OUTPUT = 16_384;
 /** What the child has forked may hold its pipes open after its end. */
 const DRAIN_MS = 500;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The commands' launcher defines it. It names the snapshot that a process of Saltern's can start from, if there is one. */
 const nodeOptionsFor = (args: readonly string[]): string[] =>
@@ -113,7 +112,7 @@ export class Child<Calls extends Messages<Calls>, Notices extends Messages<Notic
     this.notify(name, args);
     this.process.ref();
     const expire = ({ ms, reason = `took more than ${ms / 1000} seconds` }: Timeout): void => void this.kill(reason);
-    const timer = timeout && setTimeout(expire, Math.min(Math.max(timeout.ms, 0), LONGEST_TIMER_MS), timeout);
+    const timer = timeout && setTimeout(expire, timerMs(Math.max(timeout.ms, 0)), timeout);
     try {
       return await new Promise<never>((resolve, reject) => {
         this.waiting = { resolve, reject };
@@ -134,7 +133,7 @@ export class Child<Calls extends Messages<Calls>, Notices extends Messages<Notic
     this.isAlive = false;
     this.channel?.destroy();
     this.process.ref();
-    if (withinMs !== undefined) setTimeout(() => this.kill(), withinMs).unref();
+    if (withinMs !== undefined) setTimeout(() => this.kill(), timerMs(withinMs)).unref();
   }
 
   kill(reason = 'was stopped'): Promise<ChildEndedError> {

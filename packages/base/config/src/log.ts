@@ -20,7 +20,7 @@ const PINO_LEVELS = {
 export type LogLevel = keyof typeof PINO_LEVELS;
 export const LOG_LEVELS = Object.keys(PINO_LEVELS) as LogLevel[];
 
-const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
+export const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 /** What a line is about. No field holds a secret, so a filter of the message redacts everything that is logged. */

@@ -1,3 +1,9 @@
+/** What is written there is a setting, which no copy of the file brings back. */
+export const KERNEL_FILE = /^\/(proc|sys)\//;
+
+/** How many symbolic links Linux follows in one path. */
+export const MOST_LINKS = 40;
+
 export type FileKind = 'file' | 'directory' | 'symlink' | 'fifo' | 'socket' | 'block' | 'character';
 
 export interface FileStatus {

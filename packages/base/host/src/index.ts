@@ -1,4 +1,3 @@
-export { isWithin } from '@saltern/text';
 export * from './account-files.ts';
 export * from './accounts.ts';
 export * from './actions.ts';

@@ -1,6 +1,7 @@
+import { DAY_MS } from '@saltern/values';
+
 const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
-const DAY_MS = 86_400_000;
 
 const SHORTHANDS: Readonly<Record<string, string>> = {
   c: '%a %b %e %H:%M:%S %Y',

@@ -3,6 +3,7 @@
 
 export * from './compare.ts';
 export * from './document-limits.ts';
+export * from './durations.ts';
 export * from './errors.ts';
 export * from './lookup.ts';
 export * from './maps.ts';

@@ -1,6 +1,6 @@
 import type { JobOffer, JobReturn, RequestOf, Session } from '@saltern/bus';
 import { joinArguments, PLAN_KEYWORD } from '@saltern/jobs';
-import { isMapping, type LooseRecord, type Value } from '@saltern/values';
+import { isMapping, type LooseRecord, timerMs, type Value } from '@saltern/values';
 import { type Ask, askingAs, type GatewayParts } from './parts.ts';
 import { question } from './questions.ts';
 import { RunningJobs } from './running-jobs.ts';
@@ -75,7 +75,7 @@ export class Daemon {
     this.minion.daemon = this;
     const lookMs = Math.max(this.parts.config.settings.gather_job_timeout * 1000, LEAST_LOOK_MS);
     this.timers.push(
-      setInterval(() => this.attempt(this.lookForJobs()), lookMs),
+      setInterval(() => this.attempt(this.lookForJobs()), timerMs(lookMs)),
       setInterval(() => this.checkPulse(), PING_EVERY_MS),
     );
     this.parts.listener.onProved(this.session);

@@ -1,3 +1,4 @@
+import { DAY_MS } from '@saltern/values';
 import { type Kysely, sql } from 'kysely';
 import type { RunCountRow, Tables } from './schema.ts';
 import { slices } from './slices.ts';
@@ -7,7 +8,6 @@ export type CountedRun = Pick<RunCountRow, 'day' | 'changed' | 'failed'>;
 
 type Return = { readonly jid: string; readonly minion: string; readonly run?: CountedRun };
 
-const DAY_MS = 86_400_000;
 const DAYS_KEPT = 7;
 
 export const dayOf = (ms: number): string => new Date(ms).toISOString().slice(0, 10).replaceAll('-', '');

@@ -1,7 +1,6 @@
+import { ANY_ENVIRONMENT } from '@saltern/tree';
 import { repr } from '@saltern/values';
 import type { Compile } from './input.ts';
-
-export const ANY_ENVIRONMENT = '__env__';
 
 /** Top files write the name into their YAML as `{{ saltenv }}`, where a minion's text must not become a target. */
 const isPlainName = (name: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_.+@/=-]*$/u.test(name);

@@ -1,9 +1,17 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { makePrivateFolder, readIfPresent, removeIfPresent, writeAtomically } from '@saltern/disk';
-import { type Disk, type FileTree, fixedPartOf, localDisk, parseSaltUrl, unlessAbsent } from '@saltern/tree';
+import {
+  ANY_ENVIRONMENT,
+  type Disk,
+  type FileTree,
+  fixedPartOf,
+  localDisk,
+  parseSaltUrl,
+  unlessAbsent,
+} from '@saltern/tree';
 import { append, messageOf } from '@saltern/values';
-import { ANY_ENVIRONMENT, environmentsToRead } from './environments.ts';
+import { environmentsToRead } from './environments.ts';
 import { type Compile, isFault } from './input.ts';
 
 const ABSENT = 'does not exist';

@@ -1,6 +1,5 @@
-import { expandSls } from '@saltern/tree';
+import { ANY_ENVIRONMENT, expandSls } from '@saltern/tree';
 import { clone, type Mapping } from '@saltern/values';
-import { ANY_ENVIRONMENT } from './environments.ts';
 import { type Compile, isFault, layOver, renderFailure } from './input.ts';
 import { filesNeedingAllRoots, requireAllRoots } from './missing-roots.ts';
 import { SlsLoader } from './sls.ts';

@@ -1,7 +1,7 @@
 import type { RenderEnvironment } from '@saltern/template';
-import { matchingEntries, parseSaltUrl, readTopFiles, type TopEntry } from '@saltern/tree';
+import { ANY_ENVIRONMENT, matchingEntries, parseSaltUrl, readTopFiles, type TopEntry } from '@saltern/tree';
 import type { Mapping } from '@saltern/values';
-import { ANY_ENVIRONMENT, environmentsToRead, noteSought } from './environments.ts';
+import { environmentsToRead, noteSought } from './environments.ts';
 import type { Compile } from './input.ts';
 
 /** An SLS name or pattern that a top file gives the minion. */

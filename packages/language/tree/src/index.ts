@@ -5,7 +5,7 @@ export * from './file-tree.ts';
 export type * from './git/index.ts';
 export * from './overlay.ts';
 export * from './path-in-tree.ts';
-export { fixedPartOf, foldersOf } from './root-folders.ts';
+export { ANY_ENVIRONMENT, fixedPartOf, foldersOf } from './root-folders.ts';
 export * from './roots.ts';
 export * from './sls.ts';
 export type * from './snapshot/index.ts';

@@ -1,13 +1,11 @@
 import { isTransparent, type Planned, type StateDefinition, type Step } from '@saltern/engine';
+import { KERNEL_FILE } from '@saltern/host';
 
 /** Whether all that a step does is done to files and grains, through the context that it is given. */
 export function isSeenThrough({ action, later, isOpaque }: Step, { apply }: StateDefinition): boolean {
   if (isOpaque || later) return false;
   return action ? action.do !== 'run' : apply === undefined || isTransparent(apply);
 }
-
-/** What is written there is a setting, which no copy of the file brings back. */
-export const KERNEL_FILE = /^\/(proc|sys)\//;
 
 export const isHousekeeping = ({ isQuiet, isOpaque }: Step): boolean => isQuiet === true && !isOpaque;
 

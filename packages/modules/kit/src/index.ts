@@ -106,7 +106,6 @@ export {
   isPosixShell,
   isSameFile,
   isTrusted,
-  isWithin,
   joinLines,
   LARGEST_EDITED_BYTES,
   linesOf,
@@ -138,6 +137,7 @@ export {
   withoutLeading,
   withSystemFolders,
 } from '@saltern/host';
+export { isWithin } from '@saltern/text';
 export * from './commands/arguments.ts';
 export * from './commands/planted-links.ts';
 export * from './files/backups.ts';

@@ -4,7 +4,7 @@ import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
-import { errorCode, messageOf, UserError } from '@saltern/values';
+import { errorCode, messageOf, timerMs, UserError } from '@saltern/values';
 import { type CommandOptions, type CommandResult, type CommandRunner, OUTPUT_LIMIT_BYTES } from '../commands.ts';
 import { Capture, type Decoder, decoderFor, openInput, openPipe } from './command-streams.ts';
 import { statusOfFileTest } from './file-test.ts';
@@ -14,7 +14,6 @@ import { findProgram } from './programs.ts';
 
 /** How long output may still arrive from what a command left behind. */
 const LINGER_MS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Output = number | 'pipe' | 'ignore';
 type Started = ChildProcess & { readonly pid: number };
@@ -56,7 +55,7 @@ async function supervise(
     timedOut = true;
     signalProcessGroup(child.pid, 'SIGKILL');
   };
-  let timer = timeoutMs === undefined ? undefined : setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS));
+  let timer = timeoutMs === undefined ? undefined : setTimeout(expire, timerMs(timeoutMs));
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
   clearTimeout(timer);
   await new Promise((resolve) => {

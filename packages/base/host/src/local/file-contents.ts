@@ -14,7 +14,7 @@ import {
 } from 'node:fs';
 import { removeIfPresent } from '@saltern/disk';
 import { errorCode, UserError } from '@saltern/values';
-import type { FileAttributes, FileContent } from '../files.ts';
+import { type FileAttributes, type FileContent, KERNEL_FILE } from '../files.ts';
 import { copyExtendedAttributes, hasGnuTools, runOnDescriptors } from './extended-attributes.ts';
 import { type Entry, O_PATH } from './file-lookup.ts';
 import { closing, eachChunk, localReader, openEntry, openToRead } from './file-reader.ts';
@@ -25,7 +25,6 @@ const { O_DIRECTORY, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = constants;
 const O_TMPFILE = 0o20000000 | O_DIRECTORY;
 /** From this size on, a write takes longer than the program that gives such a file its name. */
 const LARGE_BYTES = 4 * 2 ** 20;
-const KERNEL_FILE = /^\/(proc|sys)\//;
 
 const isInMemory = (content: FileContent): content is string | Uint8Array =>
   typeof content === 'string' || content instanceof Uint8Array;

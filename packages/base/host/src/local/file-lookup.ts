@@ -3,6 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import { canPinFolders } from '@saltern/disk';
 import { childOf } from '@saltern/text';
 import { errorCode } from '@saltern/values';
+import { MOST_LINKS } from '../files.ts';
 import { checkSymlink, targetOf } from './file-trust.ts';
 
 /** Linux's flag for a descriptor that only names a file, and so needs no permission and wakes no device. */
@@ -10,7 +11,6 @@ export const O_PATH = 0o10000000;
 
 const { O_DIRECTORY, O_NOFOLLOW } = constants;
 const PINNED_FOLDER = /^\/proc\/self\/fd\/\d+$/;
-const MOST_LINKS = 40;
 const FAULTS = {
   ENOENT: 'no such file or directory',
   ENOTDIR: 'not a directory',

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { pipeline } from 'node:stream';
+import { timerMs } from '@saltern/values';
 import type { HttpExchange } from '../network.ts';
 
 /** What to lay over a request's options so that it goes through its proxy. */
@@ -37,12 +38,15 @@ export async function exchange(request: HttpExchange): Promise<IncomingMessage> 
   let response: IncomingMessage | undefined;
   const giveUp = new AbortController();
   const limit = (seconds: number, what: string): NodeJS.Timeout =>
-    setTimeout(() => {
-      const error = new Error(`${what} timed out after ${seconds} s`);
-      // A request that still waits for its proxy has no socket, and so reports nothing when it is destroyed.
-      giveUp.abort(error);
-      (response ?? outgoing).destroy(error);
-    }, seconds * 1000);
+    setTimeout(
+      () => {
+        const error = new Error(`${what} timed out after ${seconds} s`);
+        // A request that still waits for its proxy has no socket, and so reports nothing when it is destroyed.
+        giveUp.abort(error);
+        (response ?? outgoing).destroy(error);
+      },
+      timerMs(seconds * 1000),
+    );
   const connecting = limit(request.connectSeconds, 'Connecting');
   const whole = limit(request.timeoutSeconds, 'The request');
   const stopTimers = (): void => [connecting, whole].forEach(clearTimeout);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { hostname, networkInterfaces } from 'node:os';
 import { fullHostName } from '@saltern/config';
+import { timerMs } from '@saltern/values';
 import type { Network } from '../network.ts';
 
 const send: Network['send'] = async (request) => (await import('./http.ts')).exchange(request);
@@ -42,7 +43,7 @@ export const localNetwork: Network = {
     const socket = (await import('node:net')).connect(endpoint);
     const timer = setTimeout(
       () => socket.destroy(new Error(`Connecting timed out after ${timeoutMs / 1000} s`)),
-      timeoutMs,
+      timerMs(timeoutMs),
     );
     await once(socket, 'connect').finally(() => clearTimeout(timer));
     return socket;

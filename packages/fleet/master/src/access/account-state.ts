@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { hostname } from 'node:os';
+import { timerMs } from '@saltern/values';
 
 /** What a way to log in knows of a user now, without their password. */
 export interface AccountState {
@@ -69,7 +70,7 @@ export class SharedAnswers<T> {
     if (known) return known;
     const answer = this.ask(username);
     this.answers.set(username, answer);
-    setTimeout(() => this.forget(username), this.ms).unref();
+    setTimeout(() => this.forget(username), timerMs(this.ms)).unref();
     return answer;
   }
 

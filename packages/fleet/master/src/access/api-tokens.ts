@@ -1,6 +1,6 @@
 import { AccessError } from '@saltern/client';
 import type { TokenHolder, TokenRow } from '@saltern/store';
-import { repr, UserError } from '@saltern/values';
+import { DAY_MS, repr, UserError } from '@saltern/values';
 import { actorOf } from '../audit/deed.ts';
 import type { Parts } from '../parts.ts';
 import type { AccountState } from './account-state.ts';
@@ -10,7 +10,6 @@ import { idOf, type Tokens, type ValidToken } from './tokens.ts';
 
 const MAX_NAMED_A_USER = 100;
 const DEFAULT_DAYS = 90;
-const DAY_MS = 86_400_000;
 
 export interface TokenParts extends Parts<'audit' | 'settings' | 'store' | 'log'> {
   readonly tokens: Tokens;

@@ -1,7 +1,7 @@
 import { Child } from '@saltern/channel';
 import { Compactor, type Packed, pack, unpack } from '@saltern/codecs';
 import { matchesGlob } from '@saltern/text';
-import { messageOf, type Value } from '@saltern/values';
+import { messageOf, timerMs, type Value } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { masterIdOf } from '../runs/master-id.ts';
 import type { EventReturnCalls } from './worker.ts';
@@ -57,7 +57,7 @@ export function queueEvents({ config, events, log, ownCommand, settings }: Event
     if (waiting.length === 0 || sending) return;
     const longestMs = settings.event_return_queue_max_seconds * 1000;
     if (waiting.length >= Math.min(batchSize, MOST_WAITING) || waitingBytes > MOST_WAITING_BYTES / 2) flush();
-    else if (longestMs > 0) timer ??= setTimeout(flush, longestMs);
+    else if (longestMs > 0) timer ??= setTimeout(flush, timerMs(longestMs));
   }
 
   // Its own events alone, so that a cluster stores each once.

@@ -1,7 +1,7 @@
 import type { ReplyOf, RequestOf } from '@saltern/bus';
 import { AccessError, type Call, isOver, type JobUpdate } from '@saltern/client';
 import { pack } from '@saltern/codecs';
-import { str, UserError } from '@saltern/values';
+import { str, timerMs, UserError } from '@saltern/values';
 import { peerRequesters } from '../access/peer-rights.ts';
 import { notAllowed } from '../access/principal.ts';
 import type { Requester } from '../access/requester.ts';
@@ -54,7 +54,7 @@ export class PeerCalls {
         throw new UserError(`${minion} already has ${MAX_JOBS_A_MINION} jobs under way on others`);
       const driver = await jobs.submit(request, requester, watcher);
       if (!driver) return { returns };
-      const timer = setTimeout(finish, timeoutMs).unref();
+      const timer = setTimeout(finish, timerMs(timeoutMs)).unref();
       await finished;
       clearTimeout(timer);
       driver.unwatch(watcher);

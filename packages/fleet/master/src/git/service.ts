@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { GitSources, loadGit, Mirror, Outcome, Revision } from '@saltern/tree';
-import { describeError, UserError } from '@saltern/values';
+import { describeError, timerMs, UserError } from '@saltern/values';
 import type { JobPins } from '../trees/job-pins.ts';
 import type { TreesParts } from '../trees/parts.ts';
 import { type Named, PinnedRevisions } from './pinned-revisions.ts';
@@ -55,7 +55,7 @@ export class GitService {
       onResumed: () => mirrors.forEach(follow),
     });
     for (const [mirror, { access }] of this.sources.mirrors) {
-      this.every(Math.min(access.intervalSeconds * 1000, 2 ** 31 - 1), () => this.update(mirror));
+      this.every(timerMs(access.intervalSeconds * 1000), () => this.update(mirror));
     }
     this.every(HOUR_MS, () => this.tidy());
     const first = mirrors.map((mirror) => {

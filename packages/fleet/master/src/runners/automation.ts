@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { arg } from '@saltern/arguments';
-import { str, UserError } from '@saltern/values';
+import { str, timerMs, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { withoutKeys } from '../private-keys.ts';
 import { sendAs } from '../runs/causes.ts';
@@ -34,7 +34,7 @@ export const automationRunners: Runners = {
         .default(10)
         .describe('How many seconds.'),
     }),
-    run: ({ s_time }) => sleep(s_time * 1000, true, { ref: false }),
+    run: ({ s_time }) => sleep(timerMs(s_time * 1000), true, { ref: false }),
   }),
 
   'reactor.list': defineRunner({

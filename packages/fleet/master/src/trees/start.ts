@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { snapshotsFolder, warnOfBackends } from '@saltern/tree';
-import { describeError, UserError } from '@saltern/values';
+import { DAY_MS, describeError, UserError } from '@saltern/values';
 import type { Parts, Service } from '../parts.ts';
 
-const DAY_MS = 86_400_000;
 const [SHORTEST_KEPT_MS, LONGEST_KEPT_MS] = [5000, 7 * DAY_MS];
 const LONGEST_PAUSE_MS = 600_000;
 

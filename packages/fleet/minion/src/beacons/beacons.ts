@@ -2,7 +2,7 @@ import { nextJid, splitArguments } from '@saltern/jobs';
 import { syncedCodeStamp } from '@saltern/registry';
 import { createBuiltInCatalog, runCall } from '@saltern/runtime';
 import { type Beacon, beaconsOf, faultLogger, OwnSection, readBeacons } from '@saltern/schedule';
-import { describeError, equals, mapping, str, UserError } from '@saltern/values';
+import { describeError, equals, mapping, str, timerMs, UserError } from '@saltern/values';
 import type { BackgroundTask, TaskParts } from '../schedule/background-task.ts';
 import { BeaconSender } from './sender.ts';
 import type { Ask, Sensor } from './sensor.ts';
@@ -110,7 +110,7 @@ export class Beacons implements BackgroundTask {
         isBusy = false;
       }
     };
-    const timer = setInterval(look, intervalMs).unref();
+    const timer = setInterval(look, timerMs(intervalMs)).unref();
     const stop = (): void => {
       clearInterval(timer);
       isStopped = true;

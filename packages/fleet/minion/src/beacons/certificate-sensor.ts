@@ -1,10 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { localHost } from '@saltern/host';
 import type { BeaconOptions } from '@saltern/schedule';
-import { integer, type LooseRecord, type Mapping, messageOf, str } from '@saltern/values';
+import { DAY_MS, integer, type LooseRecord, type Mapping, messageOf, str } from '@saltern/values';
 import type { Ask, Sensor } from './sensor.ts';
-
-const DAY_MS = 86_400_000;
 
 function nameFields(role: string, name: object = {}): LooseRecord {
   const parts = Object.entries(name).flatMap(([key, values]) => [values].flat().map((value) => [key, String(value)]));

@@ -6,7 +6,7 @@ import { driftPlace } from '@saltern/changes';
 import { Child } from '@saltern/channel';
 import { pack } from '@saltern/codecs';
 import { lockHolder } from '@saltern/disk';
-import { type Mapping, mapping, messageOf, str } from '@saltern/values';
+import { type Mapping, mapping, messageOf, str, timerMs } from '@saltern/values';
 import type { OwnCodeCalls } from '../grains/process.ts';
 import type { TaskParts } from '../schedule/background-task.ts';
 import { bounded } from './bounded.ts';
@@ -16,7 +16,6 @@ import { WatchedPaths } from './watched-paths.ts';
 const CHECK_TIMEOUT_MS = 600_000;
 const RUN_POLL_MS = 100;
 const RETRY_MS = 10_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A file that never rests gets this many checks at once, and then one every `STEADY_CHECK_MS`. */
 const CHECKS_AT_ONCE = 30;
 const STEADY_CHECK_MS = 10_000;
@@ -122,7 +121,7 @@ export class DriftWatch {
   #startInterval(): void {
     const everyMs = this.parts.minion.config.settings.drift_interval * 1000 * (0.9 + Math.random() / 5);
     clearTimeout(this.#interval);
-    if (everyMs > 0) this.#interval = setTimeout(() => this.check('all'), Math.min(everyMs, LONGEST_TIMER_MS)).unref();
+    if (everyMs > 0) this.#interval = setTimeout(() => this.check('all'), timerMs(everyMs)).unref();
   }
 
   async #survey(scope: Scope): Promise<Findings> {

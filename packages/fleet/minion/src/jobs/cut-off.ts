@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOffer, JobReturn } from '@saltern/bus';
 import { loadMinionConfig, type MinionSettings } from '@saltern/config';
 import { isStateRun, nextJid, readResults } from '@saltern/jobs';
-import { describeError, mapping, str } from '@saltern/values';
+import { describeError, mapping, str, timerMs } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
 import { Failover } from '../remote/failover.ts';
 import { withFailure } from './added-failure.ts';
@@ -35,7 +35,7 @@ async function faultOfSignIn(settings: MinionSettings, withinMs: number): Promis
     }
     return false;
   }
-  const isIn = await Promise.race([keepTrying(), sleep(withinMs, false, { ref: false })]);
+  const isIn = await Promise.race([keepTrying(), sleep(timerMs(withinMs), false, { ref: false })]);
   timeUp.abort();
   return isIn ? undefined : fault;
 }

@@ -1,10 +1,8 @@
 import { nextJid } from '@saltern/jobs';
-import { describeError, str, UserError } from '@saltern/values';
+import { describeError, str, timerMs, UserError } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
 import { Journal } from './journal.ts';
 import { runInProcess } from './supervise.ts';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs `mine.update` at the first sign-in and then every `mine_interval`, as a job of the minion's own. */
 export class MineUpdates {
@@ -21,7 +19,7 @@ export class MineUpdates {
   begin(isNewToTheMaster: boolean): void {
     const { mine_enabled, mine_interval } = this.minion.config.settings;
     if (!mine_enabled) return;
-    const everyMs = Math.min(Math.max(mine_interval * 60_000, 1000), LONGEST_TIMER_MS);
+    const everyMs = timerMs(Math.max(mine_interval * 60_000, 1000));
     this.timer ??= setInterval(() => void this.update(), everyMs).unref();
     if (isNewToTheMaster || !this.isSent) void this.update();
   }

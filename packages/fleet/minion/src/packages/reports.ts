@@ -2,13 +2,12 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { ConnectionError, type RequestOf } from '@saltern/bus';
 import { Child } from '@saltern/channel';
-import { messageOf } from '@saltern/values';
+import { messageOf, timerMs } from '@saltern/values';
 import type { OwnCodeCalls } from '../grains/process.ts';
 import type { TaskParts } from '../schedule/background-task.ts';
 
 const LISTING_TIMEOUT_MS = 120_000;
 const RETRY_MS = 300_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** What a transaction of dpkg or rpm writes, and a query does not. */
 const DATABASE_FILES = [
@@ -39,7 +38,7 @@ export class PackageReports {
 
   constructor(private readonly parts: TaskParts) {
     const everyMs = parts.minion.config.settings.package_report_interval * 1000;
-    if (everyMs > 0) this.#timer = setInterval(() => this.#look(), Math.min(everyMs, LONGEST_TIMER_MS)).unref();
+    if (everyMs > 0) this.#timer = setInterval(() => this.#look(), timerMs(everyMs)).unref();
   }
 
   signedIn(masterStamp: string | undefined): void {

@@ -10,7 +10,7 @@ import {
   UnsendableError,
 } from '@saltern/bus';
 import type { Logger, MinionSettings } from '@saltern/config';
-import { describeError } from '@saltern/values';
+import { describeError, timerMs } from '@saltern/values';
 import { assertAnswers, Failover, type MasterSession } from './failover.ts';
 import { backoffMs, type MasterLink } from './link.ts';
 import { nameOf } from './masters.ts';
@@ -87,7 +87,7 @@ export class DaemonLink implements MasterLink {
         failures = briefSessions;
       }
       const waitMs = backoffMs(SETTLED_REASONS.includes(ending.reason) ? Infinity : failures, longestMs);
-      await sleep(waitMs, undefined, { signal }).catch(() => {});
+      await sleep(timerMs(waitMs), undefined, { signal }).catch(() => {});
     }
   }
 
@@ -153,7 +153,7 @@ export class DaemonLink implements MasterLink {
     if (first === master) return;
     const leave = (): void => connection.close(new ConnectionError('failback', `Going back to ${nameOf(first)}`));
     const everyMs = (this.settings.master_failback_interval || FAILBACK_SECONDS) * 1000 * (1 + Math.random() / 2);
-    const timer = setInterval(() => assertAnswers(first, this.stopping.signal).then(leave, () => {}), everyMs);
+    const timer = setInterval(() => assertAnswers(first, this.stopping.signal).then(leave, () => {}), timerMs(everyMs));
     void connection.closed.then(() => clearInterval(timer));
   }
 

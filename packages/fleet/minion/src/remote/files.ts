@@ -5,11 +5,10 @@ import { dirname, join } from 'node:path';
 import type { FileFacts } from '@saltern/bus';
 import { makePrivateFolder } from '@saltern/disk';
 import { type Blame, type FileTree, sha256OfCopy, type TreeFile, type TreeListing } from '@saltern/tree';
-import { obtain, UserError } from '@saltern/values';
+import { DAY_MS, obtain, UserError } from '@saltern/values';
 import type { MasterLink } from './link.ts';
 
 const TRIES_AGAINST_AN_EDIT = 3;
-const DAY_MS = 86_400_000;
 const KEPT_UNUSED_MS = 4 * DAY_MS;
 
 /** What may be cached in `sock_dir`, which is usually in memory, while `cachedir` is full or read-only. */

@@ -10,7 +10,7 @@ import {
 } from '@saltern/bus';
 import { FrameReader, framed } from '@saltern/channel';
 import { pack, unpack } from '@saltern/codecs';
-import type { Logger } from '@saltern/config';
+import { type Logger, SEVERITIES } from '@saltern/config';
 import { describeError, type Loose, UserError, type Value } from '@saltern/values';
 import type { Order } from '../order.ts';
 
@@ -29,7 +29,6 @@ export interface HostListener {
 const MOST_OPEN_REQUESTS = 8;
 const MOST_LOG_LINES = 10_000;
 const LONGEST_LOG_LINE = 4000;
-const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
 
 async function answerTo(name: RequestName, body: unknown, { requests, log }: HostListener): Promise<[string, Loose]> {
   try {

@@ -2,7 +2,7 @@ import { EventEmitter, on } from 'node:events';
 import { isOver, type JobRequest, type JobUpdate, type TargetUpdate } from '@saltern/client';
 import { type Call, nextJid } from '@saltern/jobs';
 import { loadWithoutDaemon } from '@saltern/master';
-import { mapping, str, UserError } from '@saltern/values';
+import { mapping, str, timerMs, UserError } from '@saltern/values';
 import type { RosterHost } from '../roster/host.ts';
 import type { Hosts } from './hosts.ts';
 import type { HostOutcome } from './outcome.ts';
@@ -74,7 +74,7 @@ class Driver {
     const host = this.targets.get(minion) as RosterHost;
     if (hold === 'job') await this.runJob(host);
     else if (hold === 'checking') await this.check(host);
-    else if (hold === 'resting') setTimeout(() => this.handle({ type: 'rested', minion }), this.plan.restMs);
+    else if (hold === 'resting') setTimeout(() => this.handle({ type: 'rested', minion }), timerMs(this.plan.restMs));
     else if (hold === 'draining' || hold === 'restoring' || hold === 'undoing') await this.runErrand(host, hold);
   }
 

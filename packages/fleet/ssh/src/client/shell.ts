@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import type { MasterSettings } from '@saltern/config';
 import { quoteShellWord } from '@saltern/text';
-import { UserError } from '@saltern/values';
+import { timerMs, UserError } from '@saltern/values';
 import type { RosterHost } from '../roster/host.ts';
 import { causeIn, lastLines } from './causes.ts';
 import { appended, Ssh, tryingAgain } from './ssh.ts';
@@ -118,7 +118,7 @@ export class RemoteShell {
     const { ssh, host, mark } = this;
     const seconds = host.timeout + GRACE_SECONDS;
     const expire = () => ssh.kill(`Timed out: the host gave no answer for ${seconds} seconds while ${doing}`);
-    this.deadline = doing === undefined ? undefined : setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1));
+    this.deadline = doing === undefined ? undefined : setTimeout(expire, timerMs(seconds * 1000));
     try {
       return await new Promise((resolve, reject) => {
         this.onPrinted = () => {

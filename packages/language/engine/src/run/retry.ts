@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { arg } from '@saltern/arguments';
-import { didYouMean, isMapping, isTruthy, repr, str, type Value } from '@saltern/values';
+import { didYouMean, isMapping, isTruthy, repr, str, timerMs, type Value } from '@saltern/values';
 import type { StateResult } from './result.ts';
 
 export interface RetryPolicy {
@@ -63,7 +63,7 @@ export async function retry(
       `Attempt ${history.length + 1}: Returned a result of "${str(last.result)}", ` +
         `with the following comment: "${last.comment}"`,
     );
-    await sleep((policy.interval + Math.random() * policy.splay) * 1000);
+    await sleep(timerMs((policy.interval + Math.random() * policy.splay) * 1000));
     last = await tryAgain();
   }
   return warned({ ...last, comment: [...history, last.comment].join('\n') }, policy);

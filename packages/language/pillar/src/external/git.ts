@@ -1,6 +1,6 @@
-import { type Layer, loadGit, overlay } from '@saltern/tree';
+import { ANY_ENVIRONMENT, type Layer, loadGit, overlay } from '@saltern/tree';
 import type { Mapping, Value } from '@saltern/values';
-import { ANY_ENVIRONMENT, noteSought } from '../environments.ts';
+import { noteSought } from '../environments.ts';
 import { type Compile, layOver } from '../input.ts';
 import { pillarFromRoots } from '../roots.ts';
 

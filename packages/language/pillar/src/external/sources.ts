@@ -1,6 +1,6 @@
 import type { TreeSettings } from '@saltern/config';
 import { adapted, Registry, tableSource } from '@saltern/registry';
-import { describeError, type Mapping, str, UserError, type Value } from '@saltern/values';
+import { describeError, type Mapping, str, timerMs, UserError, type Value } from '@saltern/values';
 import { type Compile, isFault, type PillarInput } from '../input.ts';
 import type { ExternalPillarDefinition } from '../own-source.ts';
 
@@ -97,15 +97,13 @@ export function externalSources({ ext_pillar, exclude_ext_pillar }: TreeSettings
     .filter(({ kind }) => !exclude_ext_pillar.includes(kind));
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /** The work is left to itself, not interrupted. */
 function within(seconds: number, work: () => Promise<Mapping>): Promise<Mapping> {
   let timer: NodeJS.Timeout;
   const overdue = new Promise<never>((_resolve, reject) => {
     const giveUp = (): void =>
       reject(new UserError(`it took more than ${seconds} seconds, the limit of 'ext_pillar_timeout'`));
-    timer = setTimeout(giveUp, Math.min(seconds * 1000, LONGEST_TIMER_MS));
+    timer = setTimeout(giveUp, timerMs(seconds * 1000));
   });
   return Promise.race([overdue, work()]).finally(() => clearTimeout(timer));
 }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { writeAtomically } from '@saltern/disk';
-import { errorCode, messageOf, UserError } from '@saltern/values';
+import { errorCode, messageOf, timerMs, UserError } from '@saltern/values';
 import type { Access } from './access.ts';
 
 export interface Invocation {
@@ -104,7 +104,7 @@ export function runGit(repository: string, args: readonly string[], invocation: 
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
     };
     const stop = (): void => kill('it was stopped');
-    const silence = setTimeout(() => kill(`nothing came from it for ${silenceMs / 1000} seconds`), silenceMs);
+    const silence = setTimeout(() => kill(`nothing came from it for ${silenceMs / 1000} seconds`), timerMs(silenceMs));
     const limit = setTimeout(() => kill('it took more than an hour'), LONGEST_RUN_MS);
     signal?.addEventListener('abort', stop);
     child.stdout.setEncoding('utf8').on('data', (text) => {

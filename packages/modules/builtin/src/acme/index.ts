@@ -12,9 +12,8 @@ import {
   settled,
   step,
 } from '@saltern/kit';
+import { DAY_MS } from '@saltern/values';
 import * as z from 'zod';
-
-const DAY_MS = 86_400_000;
 
 const domain = arg.text.refine((name) => /^[\w*][\w.-]*$/.test(name), 'must be a domain name');
 const renew = z

@@ -14,7 +14,7 @@ import {
   type TemplateRequest,
   templateArgs,
 } from '@saltern/kit';
-import { decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
+import { append, decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { type Answer, allAnswers, parseAnswers, storedValues, storing } from './database.ts';
 import { answersReversal, assumedAnswers, assuming } from './reversal.ts';
@@ -56,7 +56,7 @@ const changesOf = (answers: readonly Answer[], prefix: string): Mapping =>
 async function byOwner({ host }: Context, fetchEmpty: boolean): Promise<Map<Value, Value[]>> {
   const owners = new Map<Value, Value[]>();
   for (const { owner, question, type, value } of await allAnswers(host.commands)) {
-    if (fetchEmpty || value !== '') owners.set(owner, [...(owners.get(owner) ?? []), [question, type, value]]);
+    if (fetchEmpty || value !== '') append(owners, owner, [question, type, value]);
   }
   return owners;
 }

@@ -19,7 +19,7 @@ import {
   step,
 } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
-import { equals, repr, UserError } from '@saltern/values';
+import { append, equals, repr, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { missingForGit } from './cloning.ts';
 import { folderArg, Git, operandArg, userArgs } from './command.ts';
@@ -59,7 +59,7 @@ export async function readConfig(host: ReadOnlyHost, scope: Scope, patterns = ['
   const config = new Map<string, string[]>();
   for (const entry of stdout.split('\0').slice(0, -1)) {
     const [key = '', ...lines] = entry.split('\n');
-    config.set(key, [...(config.get(key) ?? []), lines.join('\n')]);
+    append(config, key, lines.join('\n'));
   }
   return config;
 }

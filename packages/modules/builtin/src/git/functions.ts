@@ -1,6 +1,6 @@
 import { basename, join, resolve } from 'node:path';
 import { arg, argsInOrder, type Context, defineFunction, defineStepFunction, type Host, linesOf } from '@saltern/kit';
-import { type LooseRecord, UserError } from '@saltern/values';
+import { append, type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type Access, accessArgs, folderArg, Git, given, operandArg } from './command.ts';
 import * as config from './config.ts';
@@ -51,7 +51,7 @@ function parseFetched(output: string): LooseRecord {
     const [, kind, name = ''] = /\[new (branch|tag)\]\s+(\S+)/.exec(line) ?? [];
     const [, old, next = '', branch = ''] = /([0-9a-f]+)\.\.\.?([0-9a-f]+)\s+(\S+)\s+->/.exec(line) ?? [];
     const heading = kind === 'tag' ? 'new tags' : 'new branches';
-    if (kind) created.set(heading, [...(created.get(heading) ?? []), name]);
+    if (kind) append(created, heading, name);
     if (old) updated[branch] = { old, new: next };
   }
   return { ...Object.fromEntries(created), ...(Object.keys(updated).length > 0 && { 'updated branches': updated }) };

@@ -1,6 +1,6 @@
 import { arg, argsInOrder, type Context, defineFunction, linesOf, withoutPassword } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
-import { UserError } from '@saltern/values';
+import { append, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type Access, accessArgs, folderArg, Git, given, operandArg, userArgs } from './command.ts';
 import { canonicalKey, readConfig, scopeArgs, unsetArgs } from './config.ts';
@@ -107,7 +107,7 @@ export const functions = {
       for (const entry of (await read(context, args, 'status', '-z', '--porcelain', '--no-renames')).split('\0')) {
         const code = entry.slice(0, 2).trim();
         const name = STATUS_NAMES[code] ?? code;
-        if (name) paths.set(name, [...(paths.get(name) ?? []), entry.slice(3)]);
+        if (name) append(paths, name, entry.slice(3));
       }
       return paths;
     },

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseJson, parseYaml } from '@saltern/codecs';
 import { type Context, type HttpResponse, sendRequest } from '@saltern/kit';
-import { type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
+import { type Mapping, messageOf, str, timerMs, UserError, type Value } from '@saltern/values';
 import type { RequestArgs, WaitingArgs } from './arguments.ts';
 import { requestFor } from './request.ts';
 
@@ -76,6 +76,6 @@ export async function queryUntil(
     const answer = await query(url, args, context);
     const leftMs = deadlineMs - performance.now();
     if (leftMs <= 0 || isGood(answer)) return answer;
-    await sleep(Math.min(leftMs, request_interval * 1000));
+    await sleep(timerMs(Math.min(leftMs, request_interval * 1000)));
   }
 }

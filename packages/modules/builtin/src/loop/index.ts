@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ApplyContext, arg, defineState, refused } from '@saltern/kit';
-import { isTruthy, type Mapping, mapping, messageOf, str, UserError, type Value } from '@saltern/values';
+import { isTruthy, type Mapping, mapping, messageOf, str, timerMs, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { OPERATORS } from './operators.ts';
 
@@ -19,7 +19,7 @@ async function repeat(
   for (let attempts = 1; ; attempts++) {
     if (await attempt()) return { isMet: true, attempts };
     const leftMs = endMs - performance.now();
-    await sleep(Math.max(Math.min(pace.period * 1000, leftMs), 0));
+    await sleep(Math.max(Math.min(timerMs(pace.period * 1000), leftMs), 0));
     if (leftMs <= pace.period * 1000) return { isMet: false, attempts };
   }
 }
@@ -62,7 +62,7 @@ const until_no_eval = defineState({
         },
   async apply({ wait }, { functions }) {
     const { name, args, kwargs, expected, compare_operator } = wait;
-    await sleep(wait.init_wait * 1000);
+    await sleep(timerMs(wait.init_wait * 1000));
     const { isMet, attempts } = await repeat(wait, async () => {
       const result = await functions.call(name, args, kwargs).catch((cause: unknown) => {
         throw new UserError(`Exception occurred while executing ${name}: ${messageOf(cause)}`, { cause });

@@ -1,7 +1,15 @@
 import { basename, isAbsolute } from 'node:path';
-import { type FileReader, isDirectory, linesOf, type ReadOnlyHost, readMounts, withoutEndSlash } from '@saltern/kit';
+import {
+  type FileReader,
+  isDirectory,
+  linesOf,
+  type ReadOnlyHost,
+  readMounts,
+  unescapeMountField,
+  withoutEndSlash,
+} from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
-import { type FstabEntry, splitOptions, unescapeField } from './fstab.ts';
+import { type FstabEntry, splitOptions } from './fstab.ts';
 
 export type ActiveMount = Readonly<{ device: string; fstype: string; opts: readonly string[] }>;
 
@@ -23,7 +31,7 @@ export function activeSwaps(files: FileReader): Map<string, Record<string, strin
     .slice(1)
     .map((line) => line.split(/\s+/));
   return new Map(
-    rows.map(([name = '', type, size, used, priority]) => [unescapeField(name), { type, size, used, priority }]),
+    rows.map(([name = '', type, size, used, priority]) => [unescapeMountField(name), { type, size, used, priority }]),
   );
 }
 
@@ -70,7 +78,7 @@ export function mountDetails(files: FileReader): Map<string, LooseRecord> {
     return tags.find((tag) => files.realPath(`${folder}/${tag}`) === realDevice(files, device)) ?? null;
   };
   const details = linesOf(files.read('/proc/self/mountinfo')?.toString() ?? '').map((line) => {
-    const [own = [], shared = []] = line.split(' - ').map((part) => part.split(' ').map(unescapeField));
+    const [own = [], shared = []] = line.split(' - ').map((part) => part.split(' ').map(unescapeMountField));
     const [mountid, parentid, numbers = '', root, name = '', opts = ''] = own;
     const [[major, minor], [fstype, device = '', superopts = '']] = [numbers.split(':'), shared];
     const tags = { alt_device: device, device_uuid: tagOf('uuid', device), device_label: tagOf('label', device) };

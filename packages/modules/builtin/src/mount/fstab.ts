@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { arg, lineArg, type Step, step, type TextFile, withoutEndSlash } from '@saltern/kit';
+import { arg, lineArg, type Step, step, type TextFile, unescapeMountField, withoutEndSlash } from '@saltern/kit';
 import { splitWords } from '@saltern/values';
 import * as z from 'zod';
 
@@ -48,15 +48,11 @@ export const passNumberArg = numberArg("fstab's sixth field, the order of checks
 /** A comma is part of a value within quotes, and in a password of CIFS, where it is doubled. */
 export const splitOptions = (options: string): string[] => options.match(/(?:"[^"]*"|,,|[^,])+/g) ?? [];
 
-/** In fstab and in the kernel's tables, a blank within a field is an octal escape. */
-export const unescapeField = (field: string): string =>
-  field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
-
 const escapeField = (field: string): string =>
-  unescapeField(field).replace(/[ \t\n]/g, (blank) => `\\${blank.charCodeAt(0).toString(8).padStart(3, '0')}`);
+  unescapeMountField(field).replace(/[ \t\n]/g, (blank) => `\\${blank.charCodeAt(0).toString(8).padStart(3, '0')}`);
 
 function parseEntry(text: string): FstabEntry | undefined {
-  const fields = splitWords(text).map(unescapeField);
+  const fields = splitWords(text).map(unescapeMountField);
   const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = fields;
   if (!device || device.startsWith('#') || !name || !fstype) return undefined;
   return { device, name: withoutEndSlash(name), fstype, opts, dump, pass_num };
@@ -84,7 +80,11 @@ export interface FstabEdit {
 }
 
 export function setEntry(file: TextFile, given: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit {
-  const entry = { ...given, device: unescapeField(given.device), name: withoutEndSlash(unescapeField(given.name)) };
+  const entry = {
+    ...given,
+    device: unescapeMountField(given.device),
+    name: withoutEndSlash(unescapeMountField(given.name)),
+  };
   const matches = file.lines.flatMap((line) => {
     const old = parseEntry(line.text);
     return old && isSameMount(old, entry, matchOn) ? [{ line, old }] : [];
@@ -101,7 +101,8 @@ export function setEntry(file: TextFile, given: FstabEntry, matchOn?: readonly F
 /** Nothing where there is no such entry. */
 export function removeEntry(file: TextFile, name: string, device?: string): Step | undefined {
   const isDoomed = (entry?: FstabEntry): boolean =>
-    entry?.name === withoutEndSlash(unescapeField(name)) && (!device || entry.device === unescapeField(device));
+    entry?.name === withoutEndSlash(unescapeMountField(name)) &&
+    (!device || entry.device === unescapeMountField(device));
   const lines = file.lines.filter(({ text }) => !isDoomed(parseEntry(text)));
   return lines.length < file.lines.length ? step.edit(file, lines) : undefined;
 }

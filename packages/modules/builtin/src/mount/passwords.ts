@@ -1,7 +1,15 @@
 import { dirname } from 'node:path';
-import { holdsSecret, type ReadContext, type ReadOnlyHost, type Step, secret, step } from '@saltern/kit';
+import {
+  holdsSecret,
+  type ReadContext,
+  type ReadOnlyHost,
+  type Step,
+  secret,
+  step,
+  unescapeMountField,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { formatEntry, splitOptions, unescapeField } from './fstab.ts';
+import { formatEntry, splitOptions } from './fstab.ts';
 
 const PASSWORD = /^(pass|password2?|passwd|passphrase_passwd|secret)=|^user(name)?=.*%/s;
 const CIFS_PASSWORD = /^pass(word)?=/;
@@ -39,7 +47,7 @@ function plainWords({ device, name, fstype, opts }: Mount): string[] {
 
 /** A run of mount(8) that has no password among its arguments, nor among those of the helper that it starts. */
 export function runMount({ commands }: ReadOnlyHost, given: Mount, user?: string): Step {
-  const mount = { ...given, device: given.device && unescapeField(given.device) };
+  const mount = { ...given, device: given.device && unescapeMountField(given.device) };
   const options = splitOptions(mount.opts);
   if (!options.some(isPassword)) return step.run(plainWords(mount), { user });
   const type = typeOf(mount);

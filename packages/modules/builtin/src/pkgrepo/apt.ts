@@ -10,7 +10,7 @@ import {
   type TextFile,
   withLines,
 } from '@saltern/kit';
-import { equals, type LooseRecord, mapping, str, toValue, UserError } from '@saltern/values';
+import { append, equals, type LooseRecord, mapping, str, toValue, UserError } from '@saltern/values';
 import { pathsIn } from '../pkg/stamps.ts';
 import { asksForKey, reviewKey, trustedKeyring } from './apt-keys.ts';
 import { APT_FOLDER, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
@@ -130,8 +130,7 @@ export function openAptRepos(context: ReadContext): RepoProvider {
   return {
     list() {
       const byUri = new Map<string, LooseRecord[]>();
-      for (const source of allSources())
-        byUri.set(source.uri, [...(byUri.get(source.uri) ?? []), describePlaced(source)]);
+      for (const source of allSources()) append(byUri, source.uri, describePlaced(source));
       return Object.fromEntries(byUri);
     },
     describe(name) {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { arg, defineFunction, type ReadOnlyHost } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
-import { float, type Loose, type LooseRecord, UserError } from '@saltern/values';
+import { float, type Loose, type LooseRecord, timerMs, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { bootTime } from '../status/counters.ts';
 import {
@@ -115,7 +115,7 @@ export const functions = {
     }),
     async run({ num_processes, interval }, { host }) {
       const before = new Map(readProcesses(host).map((each) => [each.pid, cpuSeconds(each)]));
-      await sleep(interval * 1000);
+      await sleep(timerMs(interval * 1000));
       const used = (each: RunningProcess): number => cpuSeconds(each) - (before.get(each.pid) ?? 0);
       const busiest = readProcesses(host).sort((left, right) => used(right) - used(left));
       const bootedAt = bootTime(host.files);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { arg, defineFunction, type FileReader, readMounts, spaceAt, systemHas } from '@saltern/kit';
 import { formatTime } from '@saltern/text';
-import { float, type Loose, type LooseRecord, UserError, type Value } from '@saltern/values';
+import { float, type Loose, type LooseRecord, timerMs, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import {
   bootTime,
@@ -101,7 +101,7 @@ export const functions = {
     args: z.object({ interval: arg.number.default(0.1).describe('Seconds to measure for.'), per_cpu: perCpu }),
     async run({ interval, per_cpu }, { host }) {
       const before = cpuTicks(host.files, per_cpu);
-      await sleep(interval * 1000);
+      await sleep(timerMs(interval * 1000));
       const shares = cpuTicks(host.files, per_cpu).map((after, at) => busyShare(before[at] ?? [], after));
       return per_cpu ? shares : shares[0];
     },

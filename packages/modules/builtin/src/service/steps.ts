@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Applied, Context, Step } from '@saltern/kit';
-import { UserError } from '@saltern/values';
+import { timerMs, UserError } from '@saltern/values';
 import type { BootArguments, ServiceArguments } from './arguments.ts';
 import { isRunning, servicesOf } from './choose.ts';
 import type { Action } from './manager.ts';
@@ -32,7 +32,7 @@ async function tookEffect(context: Context, action: Action, args: ServiceArgumen
   const run = no_block || action === 'stop' ? undefined : await services.currentRun?.(name);
   const isOnTrial = run !== undefined && (!run.reportsReady || action.endsWith('reload'));
   const seconds = init_delay ?? (isOnTrial ? TRIAL_SECONDS : 0);
-  if (seconds > 0) await sleep(seconds * 1000);
+  if (seconds > 0) await sleep(timerMs(seconds * 1000));
   if (no_block) return true;
   // A one-shot unit is meant to end.
   if (!(await isRunning(context, name, sig))) return action === 'stop' || (await services.endedWell?.(name)) === true;

@@ -1,5 +1,6 @@
 import { arg, defineFunction } from '@saltern/kit';
 import { wrapLine } from '@saltern/template';
+import { centred } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 
@@ -7,12 +8,6 @@ const WIDEST = 10_000;
 const TITLE = 'THIS FILE IS MANAGED BY SALT - DO NOT EDIT';
 const TEXT =
   'The contents of this file are managed by Salt. Any changes to this file may be overwritten automatically and without warning.';
-
-/** As Python's `center`, which puts an odd space on the left only when the width is odd. */
-function centred(line: string, width: number): string {
-  const margin = width - line.length;
-  return (' '.repeat(Math.floor(margin / 2) + (margin & width & 1)) + line).padEnd(width);
-}
 
 export const banner = defineFunction({
   doc: 'A boxed comment for the top of a managed file, which warns against editing it.',

@@ -9,6 +9,7 @@ import {
   type Mapping,
   repr,
   str,
+  timerMs,
   tuple,
   typeName,
   UserError,
@@ -101,12 +102,12 @@ export const functions = {
     doc: 'Waits, then returns True.',
     examples: ["salt '*' test.sleep 30"],
     args: z.object({ length: arg.number.describe('Seconds to wait.') }),
-    run: ({ length }) => sleep(length * 1000, true),
+    run: ({ length }) => sleep(timerMs(length * 1000), true),
   }),
   rand_sleep: defineFunction({
     doc: 'Waits for a random time, then returns True.',
     args: z.object({ max: arg.number.default(60).describe('The most seconds to wait.') }),
-    run: ({ max }) => sleep(Math.random() * max * 1000, true),
+    run: ({ max }) => sleep(timerMs(Math.random() * max * 1000), true),
   }),
   retcode: defineFunction({
     doc: 'Returns True and gives the job an exit status.',

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { ReadContext } from '@saltern/engine';
+import { DAY_MS } from '@saltern/values';
 
 /** `open` while it runs and after a kill; `partial` if the rest of it could not be written. */
 export type Ending = 'open' | 'done' | 'partial';
@@ -14,7 +15,6 @@ export interface RunFile {
 }
 
 const NAME = /^(\d{10})-([\w-]+)\.(open|done|partial)$/;
-const DAY_MS = 86_400_000;
 
 export const pathOf = ({ stem, ending }: RunFile): string => `${stem}.${ending}`;
 

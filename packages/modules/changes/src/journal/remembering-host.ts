@@ -1,6 +1,5 @@
-import { type FileAttributes, type FileContent, type FileWriter, type Host, walk } from '@saltern/host';
+import { type FileAttributes, type FileContent, type FileWriter, type Host, KERNEL_FILE, walk } from '@saltern/host';
 import { isWithin } from '@saltern/text';
-import { KERNEL_FILE } from '../steps.ts';
 import type { Fate } from './keeper.ts';
 import { isTemporary, realName } from './prints.ts';
 

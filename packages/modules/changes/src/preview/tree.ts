@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import type { FileReader, FileStatus } from '@saltern/host';
+import { type FileReader, type FileStatus, MOST_LINKS } from '@saltern/host';
 import { childOf } from '@saltern/text';
 
 /** What a name leads to. Hard links share one. */
@@ -28,7 +28,6 @@ export interface Spot {
   readonly isPretended: boolean;
 }
 
-const MOST_LINKS = 40;
 const FAULTS = {
   ENOENT: 'no such file or directory',
   ENOTDIR: 'not a directory',

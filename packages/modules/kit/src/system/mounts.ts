@@ -8,12 +8,13 @@ export type Mount = {
   readonly opts: string;
 };
 
-const unescaped = (field: string): string =>
+/** In fstab and in the kernel's tables, a blank within a field is an octal escape. */
+export const unescapeMountField = (field: string): string =>
   field.replace(/\\([0-7]{3})/g, (_escape, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
 
 export const readMounts = (files: FileReader): Mount[] =>
   wordsByLine(systemText(files, '/proc/self/mounts')).map((words) => {
-    const [device = '', mountpoint = '', fstype = '', opts = ''] = words.map(unescaped);
+    const [device = '', mountpoint = '', fstype = '', opts = ''] = words.map(unescapeMountField);
     return { device, mountpoint, fstype, opts };
   });
 

@@ -1,4 +1,4 @@
-import type { FileReader } from '@saltern/host';
+import { type FileReader, KERNEL_FILE } from '@saltern/host';
 import { errorCode } from '@saltern/values';
 
 /** What the system hides from this user, or lacks, is simply a fact that we do not have. */
@@ -11,12 +11,10 @@ function orElse<T>(read: () => T, fallback: T): T {
   }
 }
 
-/** To look for planted links among these would take longer than all the rest of the core grains. */
-const KERNELS_OWN = /^\/(proc|sys)\//;
-
 /** A file of the system as trimmed text. */
 export const systemText = (files: FileReader, path: string): string | undefined =>
-  orElse(() => (KERNELS_OWN.test(path) ? files.readKernelFile(path) : files.read(path))?.toString().trim(), undefined);
+  // To look for planted links among the kernel's would take longer than all the rest of the core grains.
+  orElse(() => (KERNEL_FILE.test(path) ? files.readKernelFile(path) : files.read(path))?.toString().trim(), undefined);
 
 export const systemFolder = (files: FileReader, path: string): string[] =>
   orElse(() => (files.status(path)?.kind === 'directory' ? files.list(path) : []), []);

@@ -1,6 +1,6 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { type ConnectionOptions, connect as connectTls, type SecureContext } from 'node:tls';
-import { UserError } from '@saltern/values';
+import { timerMs, UserError } from '@saltern/values';
 import { Client, type DN, type Entry, NoSuchObjectError, ResultCodeError, type SearchOptions } from 'ldapts';
 import type { LdapOptions } from './options.ts';
 
@@ -72,7 +72,10 @@ export async function withConnection<T>(
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<T>((resolve, reject) => {
-      timer = setTimeout(() => reject(new TimeoutError(`It took more than ${timeoutMs / 1000} seconds`)), timeoutMs);
+      timer = setTimeout(
+        () => reject(new TimeoutError(`It took more than ${timeoutMs / 1000} seconds`)),
+        timerMs(timeoutMs),
+      );
       Promise.resolve(startsTls && client.startTLS({ ...tls }))
         .then(() => work(connectionOver(client)))
         .then(resolve, reject);

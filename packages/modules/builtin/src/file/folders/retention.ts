@@ -10,11 +10,9 @@ import {
   withoutEndSlash,
 } from '@saltern/kit';
 import { parseInstant } from '@saltern/schedule';
-import { isMapping, UserError } from '@saltern/values';
+import { DAY_MS, isMapping, UserError } from '@saltern/values';
 import * as z from 'zod';
 import type { FileStep } from '../steps.ts';
-
-const DAY_MS = 86_400_000;
 
 /** Each names the period of a time, which is also given as `2026-03-07 09:15:00`. */
 const PERIODS = {

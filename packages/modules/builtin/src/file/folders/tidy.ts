@@ -16,11 +16,10 @@ import {
   withoutEndSlash,
 } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
-import { UserError } from '@saltern/values';
+import { DAY_MS, UserError } from '@saltern/values';
 import * as z from 'zod';
 import type { FileStep } from '../steps.ts';
 
-const DAY_MS = 86_400_000;
 const TIMES = { atime: 'accessedMs', mtime: 'modifiedMs', ctime: 'changedMs' } as const;
 
 /** `100`, `10k` or `1.5G`, in bytes. */

@@ -18,7 +18,7 @@ import {
   walk,
 } from '@saltern/kit';
 import { compileGlob, compileRegex, matchesGlob } from '@saltern/text';
-import { compare, type Loose, toValue, UserError, type Value } from '@saltern/values';
+import { compare, type Loose, oncePer, toValue, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { parseSize } from '../folders/tidy.ts';
 
@@ -152,11 +152,10 @@ function candidates({ path, mindepth, maxdepth = Infinity, type }: FindArgs, hos
 
 /** Most files of a tree have one of a few owners, and a look at an account may start a program. */
 function rememberingAccounts(accounts: Accounts): Accounts {
-  const remembering = <T>(look: (key: string | number) => T) => {
-    const known = new Map<string | number, T>();
-    return (key: string | number): T => (known.has(key) ? known : known.set(key, look(key))).get(key) as T;
+  return {
+    user: oncePer((key: string | number) => accounts.user(key)),
+    group: oncePer((key: string | number) => accounts.group(key)),
   };
-  return { user: remembering((key) => accounts.user(key)), group: remembering((key) => accounts.group(key)) };
 }
 
 function run(args: FindArgs, context: Context): Loose {

@@ -1,4 +1,5 @@
 import { arg, defineFunction, type FileReader } from '@saltern/kit';
+import { append } from '@saltern/values';
 import * as z from 'zod';
 
 /** A process may end, or close a file, at any time, and another user's are closed to all but root. */
@@ -30,7 +31,7 @@ export const functions = {
       );
       if (by_pid) return byPid;
       const byPath = new Map<string, number[]>();
-      for (const [pid, paths] of byPid) for (const path of paths) byPath.set(path, [...(byPath.get(path) ?? []), pid]);
+      for (const [pid, paths] of byPid) for (const path of paths) append(byPath, path, pid);
       return byPath;
     },
   }),
