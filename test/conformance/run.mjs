@@ -2,12 +2,13 @@
 // Runs conformance cases against a folder of Salt-named commands. See README.md.
 import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
 const HERE = dirname(fileURLToPath(import.meta.url));
 const STEP_END = '\u001e--step--';
+const SLOWEST_SHOWN = 10;
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -156,9 +157,17 @@ queue.sort((one, other) => isQuick.get(one) - isQuick.get(other));
 const results = [];
 await Promise.all(
   Array.from({ length: Number(options.jobs) }, async () => {
-    while (queue.length > 0) results.push(await runCase(queue.shift(), bin));
+    while (queue.length > 0) {
+      const [path, startedAt] = [queue.shift(), performance.now()];
+      const hasPassed = await runCase(path, bin);
+      results.push({ path, hasPassed, seconds: Math.round((performance.now() - startedAt) / 1000) });
+    }
   }),
 );
-const passed = results.filter(Boolean).length;
+if (results.length > SLOWEST_SHOWN && !options.quiet) {
+  const slowest = results.toSorted((one, other) => other.seconds - one.seconds).slice(0, SLOWEST_SHOWN);
+  console.log(`Slowest: ${slowest.map(({ path, seconds }) => `${basename(path, '.case')} ${seconds} s`).join(', ')}`);
+}
+const passed = results.filter(({ hasPassed }) => hasPassed).length;
 console.log(`${passed} passed, ${results.length - passed} failed`);
 process.exitCode = passed > 0 && passed === results.length ? 0 : 1;
