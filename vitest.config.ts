@@ -22,7 +22,9 @@ const TESTS = ['packages', 'test'].flatMap((folder) =>
 
 /** To load the product takes longer than most tests do. So files share a process, unless they change what is its own. */
 const needsOwnProcess = (path: string): boolean =>
-  /\bvi\.|process\.(env\.\w+ =|umask|chdir)/.test(readFileSync(join(import.meta.dirname, path), 'utf8'));
+  /\bvi\.(?!fn|waitFor|waitUntil)|process\.(env\.\w+ =|umask|chdir)/.test(
+    readFileSync(join(import.meta.dirname, path), 'utf8'),
+  );
 
 const project = (name: string, isolate: boolean) => ({
   extends: true as const,
