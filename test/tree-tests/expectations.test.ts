@@ -8,7 +8,7 @@ import { saltern, verdictsIn } from './saltern.ts';
 const SECRET = 'hunter2-hunter2';
 
 const TREE = {
-  'salt/top.sls': "base:\n  '*': [app]\n  'os_family:RedHat': [{match: grain}, extra]\n",
+  'salt/top.sls': "base:\n  'not stray': [app]\n  'os_family:RedHat': [{match: grain}, extra]\n",
   'salt/app.sls': `
 service:
   service.running:
@@ -57,6 +57,11 @@ const ROWS = [
   ['expect: {top: [app], states: [conf, apache2], no_states: [extra, "http*"]}', 'ok'],
   ['system: Rocky9, expect: {top: {base: [extra, app]}, states: {package: {arguments: {name: httpd}}}}', 'ok'],
   ['expect: {top: [app, extra]}', differs('The top file differs.', 'base: app, extra', 'base: app')],
+  ['minion: stray, expect: {top: []}', 'ok'],
+  [
+    'minion: stray, expect: {no_states: x}',
+    'No top file gives this minion any SLS. If that is right, expect "top: []".',
+  ],
   ['expect: {states: [packge]}', 'There is no state "packge". Did you mean "package"?'],
   [
     'expect: {no_states: "user-*"}',
@@ -151,5 +156,5 @@ test('no call reaches the machine, and no value of the pillar reaches a report',
 });
 
 test('--show-pillar shows the values', () => {
-  expect(saltern(root, 'test', '--show-pillar', '-k', 't14').stdout).toContain(`'password': '${SECRET}'`);
+  expect(saltern(root, 'test', '--show-pillar', '-k', 't16').stdout).toContain(`'password': '${SECRET}'`);
 });

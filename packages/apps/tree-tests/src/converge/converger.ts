@@ -5,6 +5,7 @@ import { distributionGrains } from '@saltern/grains';
 import type { CompiledMinion } from '@saltern/impact';
 import { isMapping, type Loose, mapping, str, UserError, unlessUserError, type Value } from '@saltern/values';
 import { type Failure, failure } from '../expectations/check.ts';
+import { isGivenNothing } from '../expectations/index.ts';
 import type { TreeTest } from '../format/test-file.ts';
 import { grainsOf } from '../systems.ts';
 import { Findings } from './findings.ts';
@@ -48,6 +49,7 @@ export class Converger {
   /** A text says why it was not tried. */
   async judge(test: TreeTest, compiled: CompiledMinion): Promise<Failure[] | string> {
     if (!this.#suits(test)) return `It is for ${test.system}, and this host is ${str(this.#system)}.`;
+    if (isGivenNothing(compiled)) return 'It has no states.';
     const key = toYaml([this.#configOf(test), test.minion.sls ?? null, test.minion.pillar ?? null]);
     if (!this.#known.has(key)) this.#known.set(key, await this.#inCopy(test, compiled));
     const fault = this.#known.get(key);

@@ -83,9 +83,11 @@ export class HostCopy {
   /** In the folder that this process is in. It has no terminal, and nothing of this process's environment. */
   async run(argv: readonly string[], input = ''): Promise<Ran> {
     const entering = Object.entries(NAMESPACES).map(([name, flag]) => `--${flag}=${this.#pathOf(name)}`);
+    // A shell forks in place of nsenter, which would stop for good when its child is stopped, as in a shutdown.
+    const forking = ['--no-fork', '--', 'sh', '-c', '"$@"; exit $?', 'sh'];
     const inside = ['setpriv', '--bounding-set', DROPPED, 'env', '-C', process.cwd(), ...argv];
     const env = { PATH, HOME: '/root', USER: 'root', LANG: 'C.UTF-8' };
-    const child = spawn('nsenter', [...entering, '--', ...inside], { env, detached: true });
+    const child = spawn('nsenter', [...entering, ...forking, ...inside], { env, detached: true });
     child.stdin.on('error', () => {}).end(input);
     const [stdout, stderr, [status]] = await Promise.all([
       text(child.stdout),

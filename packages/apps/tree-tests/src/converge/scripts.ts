@@ -88,7 +88,8 @@ exec unshare --user --mount --net --uts --ipc --cgroup sh -c '
 export const BOOT = `
 set -eu
 mount -n -t sysfs -o ro sys /sys
-rm -rf /etc/salt/pki /var/lib/saltern /etc/resolv.conf /etc/hostname /etc/machine-id /var/lib/dbus/machine-id \\
+for folder in /etc/salt/pki/ /var/lib/saltern/; do [ ! -d $folder ] || find $folder ! -type d -delete; done
+rm -rf /etc/resolv.conf /etc/hostname /etc/machine-id /var/lib/dbus/machine-id \\
   /etc/crypttab /usr/sbin/policy-rc.d /etc/systemd/system/*.wants /etc/systemd/system/*.requires
 : >/etc/fstab
 echo "$NAME" >/etc/hostname

@@ -9,6 +9,8 @@ import { noStateChecks, orderChecks, stateChecks } from './states.ts';
 export interface Expectations {
   readonly error?: { readonly text: string; readonly line: number };
   readonly checks: readonly Check[];
+  /** With a wrong root or id nothing is compiled, and whatever must be absent would be. */
+  readonly needsStates: boolean;
 }
 
 const READERS: Readonly<Record<Exclude<keyof typeof EXPECT_KEYS, 'error'>, (entry: Entry) => Check[]>> = {
@@ -28,16 +30,20 @@ export function readExpectations(entry: Entry, namesSls: boolean): Expectations 
   if (namesSls) others.top?.refuse('A test with "sls" does not read the top file');
   for (const other of error ? Object.values(others) : []) other.refuse(`"${other.key}" cannot stand beside "error"`);
   return {
+    needsStates: !others.top && Object.keys(others).some((key) => !key.endsWith('pillar')),
     error: error && { text: error.text(), line: error.line },
     checks: Object.entries(others).flatMap(([key, field]) => READERS[key as keyof typeof READERS](field)),
   };
 }
 
+export const isGivenNothing = ({ highstate }: CompiledMinion): boolean =>
+  [...(highstate.tops?.values() ?? [])].flat().length === 0;
+
 export async function judge(
   test: { readonly line: number; readonly expectations: Expectations },
   compiled: CompiledMinion,
 ): Promise<Failure[]> {
-  const { error, checks } = test.expectations;
+  const { error, checks, needsStates } = test.expectations;
   const { highstate, shown } = compiled;
   const faults = async (): Promise<string> => excerpt(shown.finish([...new Set(await shown.faults())].join('\n')));
   if (highstate.unknown) return failure(test, `${highstate.unknown}. Say what it returns under "answers".`);
@@ -47,5 +53,7 @@ export async function judge(
     return failure(error, `Expected an error with "${error.text}", but ${found}`);
   }
   if (highstate.faults.length > 0) return failure(test, `It does not compile:\n${await faults()}`);
+  if (needsStates && isGivenNothing(compiled))
+    return failure(test, 'No top file gives this minion any SLS. If that is right, expect "top: []".');
   return failuresOf(checks, compiled);
 }
