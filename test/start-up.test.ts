@@ -117,7 +117,7 @@ test('the files that package.json points to are built', () => {
   expect(paths.filter((path) => !existsSync(join(DIST, '..', path)))).toEqual([]);
 });
 
-test.each(['run', 'daemon'])('V8 knows the flags for a %s, and can be given its defaults back', async (purpose) => {
+test.each(['run', 'daemon', 'master'])('V8 knows the flags for a %s, and can be given its defaults back', async (purpose) => {
   const program = `import { cachedDataVersionTag as tag } from 'node:v8';
     import { createRequire } from 'node:module';
     import { tuneV8, untuned } from ${JSON.stringify(join(DIST, '../scripts/build/start/node-tuning.mjs'))};

@@ -50,7 +50,10 @@ const FOR_THE_DAEMON = [
 /** Node's own small functions were counted before we could raise the budget, and would be optimized at once. */
 const NO_EARLY_OPTIMIZING = flag('max-bytecode-size-for-early-opt', 0, 81);
 
-/** By Node's major version, for what runs on a minion. */
+/** V8 would let the heap grow to four times what is live, which for a large fleet is a gigabyte of garbage. */
+const FOR_THE_MASTER = [flag('heap-growing-percent', 25, 0)];
+
+/** By Node's major version. */
 const FLAGS = {
   20: {
     run: [...FOR_A_RUN, NO_EARLY_OPTIMIZING, flag('interrupt-budget', 500_000, 66 * 1024)],
@@ -60,6 +63,7 @@ const FLAGS = {
       flag('interrupt-budget', 8_000_000, 66 * 1024),
       flag('bytecode-old-age', 1, 5),
     ],
+    master: FOR_THE_MASTER,
   },
   24: {
     run: [...FOR_A_RUN, flag('invocation-count-for-maglev', 4000, 400)],
@@ -68,6 +72,7 @@ const FLAGS = {
       flag('invocation-count-for-maglev', 60_000, 400),
       flag('invocation-count-for-maglev-osr', 15_000, 100),
     ],
+    master: FOR_THE_MASTER,
   },
 };
 
@@ -76,7 +81,7 @@ const flagsOfThisNode = FLAGS[Number.parseInt(process.versions.node, 10)];
 /** Saltern is tested with it, and so relies on what Node calls experimental. */
 export const isKnownNode = flagsOfThisNode !== undefined;
 
-/** Sets V8's flags for a `run` or the `daemon`, and gives a function that switches them off and on. */
+/** Sets V8's flags for a `run`, the minion's `daemon` or the `master`, and gives a function that switches them off and on. */
 export function tuneV8(load, purpose) {
   const flags = flagsOfThisNode?.[purpose];
   if (!flags) return () => {};

@@ -1,13 +1,16 @@
 import type { Socket } from 'node:net';
 import type { MasterKey } from '@saltern/keys';
 import { UserError } from '@saltern/values';
-import { CurveSession } from './curve.ts';
+import { CurveHandshake, type CurveSession } from './curve.ts';
 import { hurry, mayTake } from './intake.ts';
 import { MAX_MESSAGE_BYTES } from './messages.ts';
+import { inSignInTurn } from './sign-in-queue.ts';
 import { CURVE_OVERHEAD_BYTES } from './sockets.ts';
 import {
   ChunkReader,
   COMMAND,
+  type FrameListener,
+  Frames,
   frameHeadOf,
   greetingOf,
   PING,
@@ -22,6 +25,7 @@ const [HAS_MORE, IS_COMMAND] = [1, 2];
 /** A minion that does not read must not fill the master's memory. Its own open requests can account for half. */
 const MAX_UNSENT_BYTES = 256 * 2 ** 20;
 const LINGER_MS = 3000;
+const NO_BYTES = Buffer.alloc(0);
 
 export interface CurveListener {
   /** The size beyond which the next message is refused unread. */
@@ -42,28 +46,23 @@ function routingIdIn(properties: Buffer): Buffer {
 }
 
 /** A minion's DEALER socket as the master sees it: messages of one frame each, encrypted by CURVE. */
-export class CurveSocket {
+export class CurveSocket implements FrameListener {
   /** Set before the first message. */
-  routingId: Buffer = Buffer.alloc(0);
+  routingId: Buffer = NO_BYTES;
   private session?: CurveSession;
   private isClosing = false;
+  private readonly reader: ChunkReader;
+  /** A stranger's, which waits for its turn. */
+  private queuedChunk?: Buffer;
+  private isInQueue = false;
 
   constructor(
     private readonly socket: Socket,
     masterKeys: readonly MasterKey[],
     private readonly listener: CurveListener,
   ) {
-    const reader = new ChunkReader(socket, this.read(masterKeys));
-    socket.on('data', (chunk) => {
-      try {
-        // A stranger's large chunk is refused at once, and not kept.
-        if (!this.isClosing && (listener.maxBytes() < MAX_MESSAGE_BYTES || mayTake(socket, chunk))) reader.feed(chunk);
-      } catch (error) {
-        listener.onFault(error);
-        this.close();
-        socket.pause();
-      }
-    });
+    this.reader = new ChunkReader(socket, this.handshake(masterKeys));
+    socket.on('data', (chunk) => this.take(chunk));
     socket.write(greetingOf('CURVE'));
   }
 
@@ -90,6 +89,43 @@ export class CurveSocket {
     setTimeout(() => this.socket.destroy(), LINGER_MS).unref();
   }
 
+  private take(chunk: Buffer): void {
+    if (this.isClosing) return;
+    // Of a stranger no more is kept than one small chunk. A large one is refused at once.
+    this.feedQueued();
+    const maxBytes = this.listener.maxBytes();
+    if (maxBytes >= MAX_MESSAGE_BYTES) {
+      if (mayTake(this.socket, chunk)) this.feed(chunk);
+    } else if (chunk.length > maxBytes) this.feed(chunk);
+    else this.queue(chunk);
+  }
+
+  private queue(chunk: Buffer): void {
+    this.queuedChunk = chunk;
+    if (this.isInQueue) return;
+    this.isInQueue = true;
+    inSignInTurn(() => {
+      this.isInQueue = false;
+      this.feedQueued();
+    });
+  }
+
+  private feedQueued(): void {
+    const chunk = this.queuedChunk;
+    this.queuedChunk = undefined;
+    if (chunk) this.feed(chunk);
+  }
+
+  private feed(chunk: Buffer): void {
+    try {
+      if (!this.isClosing) this.reader.feed(chunk);
+    } catch (error) {
+      this.listener.onFault(error);
+      this.close();
+      this.socket.pause();
+    }
+  }
+
   private command(body: string | undefined): void {
     if (body && this.session && !this.socket.writableNeedDrain)
       this.write(0, this.session.seal(IS_COMMAND, Buffer.from(body, 'latin1')));
@@ -99,27 +135,31 @@ export class CurveSocket {
     if (this.socket.writable) this.socket.write(Buffer.concat([frameHeadOf(flags, body.length), body]));
   }
 
-  private *frame(): Reading<Buffer> {
-    const { size } = yield* readFrameHead();
+  checkSize(size: number): void {
     if (size > this.listener.maxBytes() + CURVE_OVERHEAD_BYTES) throw new UserError('it is too long');
-    return yield size;
   }
 
-  private *read(masterKeys: readonly MasterKey[]): Reading<never> {
-    yield* readGreeting('CURVE');
-    const session = new CurveSession(masterKeys, yield* this.frame(), (welcome) => this.write(COMMAND, welcome));
-    // A copy outside the pool of small buffers, all of which it would keep alive.
-    this.routingId = Buffer.from(new Uint8Array(routingIdIn(session.initiate(yield* this.frame()))).buffer);
-    this.write(COMMAND, session.ready(socketTypeOf('ROUTER')));
-    this.session = session;
-    for (;;) yield* this.message(session);
-  }
-
-  /** Apart from `read`, whose variables would keep the last message for as long as the minion is idle. */
-  private *message(session: CurveSession): Reading<void> {
-    const { flags, body } = session.open(yield* this.frame());
+  onFrame(message: Buffer): void {
+    const { flags, body } = (this.session as CurveSession).open(message);
     if (flags & HAS_MORE) throw new UserError('it has more than one frame');
     if (flags & IS_COMMAND) this.command(pongFor(body));
     else this.listener.onMessage(body);
+  }
+
+  private *frame(): Reading<Buffer> {
+    const { size } = yield* readFrameHead();
+    this.checkSize(size);
+    return yield size;
+  }
+
+  private *handshake(masterKeys: readonly MasterKey[]): Reading<Frames> {
+    yield* readGreeting('CURVE');
+    const handshake = new CurveHandshake(masterKeys, yield* this.frame(), (welcome) => this.write(COMMAND, welcome));
+    // A copy outside the pool of small buffers, all of which it would keep alive.
+    this.routingId = Buffer.from(new Uint8Array(routingIdIn(handshake.initiate(yield* this.frame()))).buffer);
+    const { command, session } = handshake.ready(socketTypeOf('ROUTER'));
+    this.write(COMMAND, command);
+    this.session = session;
+    return new Frames(this);
   }
 }

@@ -46,16 +46,60 @@ function after(name: string, command: Buffer): Buffer {
   return command.subarray(name.length);
 }
 
-/** One connection's keys. Each method throws for a command that is forged, replayed or cut short. */
+/** The nonces of one connection. They are no bigints, each of which would be an object that lives until the next message. */
+class Counters {
+  private sent = 0;
+  private received = -1;
+
+  box(name: Buffer, subkey: Uint8Array, ...plain: Uint8Array[]): Buffer {
+    const counter = Buffer.allocUnsafe(COUNTER_BYTES);
+    counter.writeBigUInt64BE(BigInt(++this.sent));
+    return Buffer.concat([name, counter, sealed(subkey, counter, ...plain)]);
+  }
+
+  unbox(subkey: Uint8Array, counterAndBox: Buffer): Buffer {
+    // Rounding, past 2^53, can only make a new message look like a replay.
+    const count = counterAndBox.readUInt32BE(0) * 2 ** 32 + counterAndBox.readUInt32BE(4);
+    if (count <= this.received) throw new UserError('it is a replay');
+    const plain = opened(subkey, counterAndBox.subarray(0, COUNTER_BYTES), counterAndBox.subarray(COUNTER_BYTES));
+    if (!plain) throw new Error('its tag is wrong');
+    this.received = count;
+    return plain;
+  }
+}
+
+/** All that a connection keeps of its handshake. */
 export class CurveSession {
-  readonly masterKey: Buffer;
-  private readonly key: Uint8Array;
   private readonly sealingKey: Uint8Array;
   private readonly openingKey: Uint8Array;
+
+  constructor(
+    readonly masterKey: Buffer,
+    key: Uint8Array,
+    private readonly counters: Counters,
+  ) {
+    this.sealingKey = subkeyOf(key, latin1('CurveZMQMESSAGES'));
+    this.openingKey = subkeyOf(key, latin1('CurveZMQMESSAGEC'));
+  }
+
+  /** In `flags`, 1 says that another frame follows and 2 that this is a command. It throws as a handshake does. */
+  open(message: Buffer): { flags: number; body: Buffer } {
+    const plain = this.counters.unbox(this.openingKey, after('\x07MESSAGE', message));
+    return { flags: plain.readUInt8(), body: plain.subarray(1) };
+  }
+
+  seal(flags: number, body: Buffer): Buffer {
+    return this.counters.box(MESSAGE, this.sealingKey, Uint8Array.of(flags), body);
+  }
+}
+
+/** Each method throws for a command that is forged, replayed or cut short. */
+export class CurveHandshake {
+  private readonly masterKey: Buffer;
+  private readonly key: Uint8Array;
   /** It needs no content, since this object remembers all that the specification would keep in it. */
   private readonly cookie = randomBytes(COOKIE_BYTES);
-  private sent = 0n;
-  private received = -1n;
+  private readonly counters = new Counters();
 
   /** `send` is given the answer to the HELLO. */
   constructor(masterKeys: readonly MasterKey[], hello: Buffer, send: (welcome: Buffer) => void) {
@@ -67,8 +111,6 @@ export class CurveSession {
 
     const { privateKey } = generateKeyPairSync('x25519');
     this.key = boxKey(privateKey, clientKey);
-    this.sealingKey = subkeyOf(this.key, latin1('CurveZMQMESSAGES'));
-    this.openingKey = subkeyOf(this.key, latin1('CurveZMQMESSAGEC'));
     const nonce = randomBytes(16);
     const offered = Buffer.concat([product(privateKey, BASE_POINT), this.cookie]);
     send(Buffer.concat([latin1('\x07WELCOME'), nonce, boxOf(firstKey, 'WELCOME-', nonce).encrypt(offered)]));
@@ -78,23 +120,14 @@ export class CurveSession {
   initiate(command: Buffer): Buffer {
     const rest = after('\x08INITIATE', command);
     if (!timingSafeEqual(rest.subarray(0, COOKIE_BYTES), this.cookie)) throw new UserError('its cookie is wrong');
-    return this.unbox(subkeyOf(this.key, latin1('CurveZMQINITIATE')), rest.subarray(COOKIE_BYTES)).subarray(
-      VOUCH_BYTES,
-    );
+    const subkey = subkeyOf(this.key, latin1('CurveZMQINITIATE'));
+    return this.counters.unbox(subkey, rest.subarray(COOKIE_BYTES)).subarray(VOUCH_BYTES);
   }
 
-  ready(properties: string): Buffer {
-    return this.box(latin1('\x05READY'), subkeyOf(this.key, latin1('CurveZMQREADY---')), latin1(properties));
-  }
-
-  /** In `flags`, 1 says that another frame follows and 2 that this is a command. */
-  open(message: Buffer): { flags: number; body: Buffer } {
-    const plain = this.unbox(this.openingKey, after('\x07MESSAGE', message));
-    return { flags: plain.readUInt8(), body: plain.subarray(1) };
-  }
-
-  seal(flags: number, body: Buffer): Buffer {
-    return this.box(MESSAGE, this.sealingKey, Buffer.concat([Buffer.of(flags), body]));
+  ready(properties: string): { command: Buffer; session: CurveSession } {
+    const { masterKey, key, counters } = this;
+    const command = counters.box(latin1('\x05READY'), subkeyOf(key, latin1('CurveZMQREADY---')), latin1(properties));
+    return { command, session: new CurveSession(masterKey, key, counters) };
   }
 
   /** A HELLO does not say which key it is for: it opens with that one. */
@@ -102,27 +135,12 @@ export class CurveSession {
     for (const key of masterKeys) {
       const firstKey = boxKey(key.privateKey, clientKey);
       try {
-        this.unbox(subkeyOf(firstKey, latin1('CurveZMQHELLO---')), box);
+        this.counters.unbox(subkeyOf(firstKey, latin1('CurveZMQHELLO---')), box);
         return [key.public, firstKey];
       } catch {
         // It may be for the next.
       }
     }
     throw new UserError("its HELLO is for another master's key");
-  }
-
-  private box(name: Buffer, subkey: Uint8Array, plain: Buffer): Buffer {
-    const counter = Buffer.allocUnsafe(COUNTER_BYTES);
-    counter.writeBigUInt64BE(++this.sent);
-    return Buffer.concat([name, counter, sealed(subkey, counter, plain)]);
-  }
-
-  private unbox(subkey: Uint8Array, counterAndBox: Buffer): Buffer {
-    const count = counterAndBox.readBigUInt64BE();
-    if (count <= this.received) throw new UserError('it is a replay');
-    const plain = opened(subkey, counterAndBox.subarray(0, COUNTER_BYTES), counterAndBox.subarray(COUNTER_BYTES));
-    if (!plain) throw new Error('its tag is wrong');
-    this.received = count;
-    return plain;
   }
 }

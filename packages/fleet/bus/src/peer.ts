@@ -92,8 +92,9 @@ const HANDSHAKE_TIMEOUT_MS = 60_000;
 
 const offerFrames = new WeakMap<JobOffer, Buffer>();
 
-/** Packed once, however many minions get it. */
+/** Packed once, however many minions get it. One with a list for its target is each minion's own. */
 function frameOfOffer(job: JobOffer): Buffer {
+  if (Array.isArray(job.target)) return pack(['job', job]);
   if (!offerFrames.has(job)) offerFrames.set(job, pack(['job', job]));
   return offerFrames.get(job) as Buffer;
 }
@@ -117,10 +118,10 @@ export class Peer {
   private openRequests = 0;
   /** From the welcome on. */
   private pieces?: Pieces;
-  private readonly awaitingWord = new Set<(isHeard: boolean) => void>();
+  private awaitingWord?: Set<(isHeard: boolean) => void>;
   /** One for each time that it was told the master's keys and has not answered. */
   private awaitingTrust?: (() => void)[];
-  private readonly deadline: NodeJS.Timeout;
+  private deadline?: NodeJS.Timeout;
 
   constructor(private readonly link: PeerLink) {
     const late = { reason: 'timeout', message: 'The sign-in took too long' };
@@ -135,7 +136,7 @@ export class Peer {
   receive(frame: Buffer): void {
     if (this.stage.name === 'ended') return;
     if (frame.length > this.maxBytes()) throw new UserError('it is too long');
-    for (const tell of this.awaitingWord) tell(true);
+    if (this.awaitingWord) for (const tell of this.awaitingWord) tell(true);
     const message = messageIn(frame);
     if (!this.pieces?.take(message)) this.handle(message, frame.length);
   }
@@ -158,7 +159,7 @@ export class Peer {
     this.pieces = undefined;
     clearTimeout(this.deadline);
     this.link.socket.close();
-    for (const tell of this.awaitingWord) tell(false);
+    if (this.awaitingWord) for (const tell of this.awaitingWord) tell(false);
     if (stage.name === 'proved') this.link.listener.onEnded(stage.session);
   }
 
@@ -223,6 +224,7 @@ export class Peer {
 
   private open(said: Hello, previousKey?: string): void {
     clearTimeout(this.deadline);
+    this.deadline = undefined;
     const session: Session = {
       id: said.id,
       publicKey: said.publicKey,
@@ -301,11 +303,12 @@ export class Peer {
     return new Promise((resolve) => {
       const tell = (isHeard: boolean): void => {
         clearTimeout(timer);
-        this.awaitingWord.delete(tell);
+        this.awaitingWord?.delete(tell);
         resolve(isHeard);
       };
       // After a stall, what has come meanwhile is read first.
       const timer = setTimeout(() => setImmediate(tell, false), timeoutMs).unref();
+      this.awaitingWord ??= new Set();
       this.awaitingWord.add(tell);
     });
   }

@@ -8,6 +8,7 @@ import { hsalsa, salsa20 } from '@noble/ciphers/salsa.js';
 export const TAG_BYTES = 16;
 /** The stream's first bytes are the key of the tag. */
 const TAG_KEY_BYTES = 32;
+const NO_TAG_KEY = new Uint8Array(TAG_KEY_BYTES);
 
 const wordsOf = (bytes: Uint8Array): Uint32Array => new Uint32Array(Uint8Array.from(bytes).buffer);
 const SIGMA = wordsOf(Buffer.from('expand 32-byte k'));
@@ -16,19 +17,19 @@ const SIGMA = wordsOf(Buffer.from('expand 32-byte k'));
 export function subkeyOf(key: Uint8Array, prefix: Uint8Array): Uint8Array {
   const subkey = new Uint32Array(8);
   hsalsa(SIGMA, wordsOf(key), wordsOf(prefix), subkey);
-  return new Uint8Array(subkey.buffer);
+  // The copy lies within V8's heap, where it takes less than a buffer of its own.
+  return new Uint8Array(subkey.buffer).slice();
 }
 
-function withStream(subkey: Uint8Array, counter: Uint8Array, text: Uint8Array): Buffer {
-  const work = Buffer.allocUnsafe(TAG_KEY_BYTES + text.length).fill(0, 0, TAG_KEY_BYTES);
-  work.set(text, TAG_KEY_BYTES);
+function withStream(subkey: Uint8Array, counter: Uint8Array, ...text: Uint8Array[]): Buffer {
+  const work = Buffer.concat([NO_TAG_KEY, ...text]);
   salsa20(subkey, counter, work, work);
   return work;
 }
 
 /** The tag, and then the encrypted text. */
-export function sealed(subkey: Uint8Array, counter: Uint8Array, plain: Uint8Array): Buffer {
-  const work = withStream(subkey, counter, plain);
+export function sealed(subkey: Uint8Array, counter: Uint8Array, ...plain: Uint8Array[]): Buffer {
+  const work = withStream(subkey, counter, ...plain);
   work.set(poly1305(work.subarray(TAG_KEY_BYTES), work.subarray(0, TAG_KEY_BYTES)), TAG_KEY_BYTES - TAG_BYTES);
   return work.fill(0, 0, TAG_KEY_BYTES - TAG_BYTES).subarray(TAG_KEY_BYTES - TAG_BYTES);
 }

@@ -6,6 +6,7 @@ import { CurveSocket } from './curve-socket.ts';
 import { isParked } from './intake.ts';
 import { serveMasterKey } from './key-port.ts';
 import { type BusListener, Peer, type ServedKeys } from './peer.ts';
+import { inSignInTurn } from './sign-in-queue.ts';
 
 export interface BusServerOptions {
   readonly address: string;
@@ -30,7 +31,7 @@ const SWEEP_MS = 5000;
 /** A minion's own heartbeat comes every third sweep. docs/rollouts.md promises the drop within 30 seconds. */
 const [SWEEPS_TO_PING, SWEEPS_TO_DROP] = [4, 6];
 
-/** Lets so many start in each turn, and has the others wait in order. */
+/** Lets so many start in each turn, and has the others wait in order. A turn waits for the sign-ins that are under way. */
 function inTurns(start: (socket: Socket) => void): (socket: Socket) => void {
   const waiting = new Set<Socket>();
   let started = 0;
@@ -39,7 +40,7 @@ function inTurns(start: (socket: Socket) => void): (socket: Socket) => void {
       if (started === HANDSHAKES_A_TURN) return;
       waiting.delete(socket);
       if (socket.destroyed) continue;
-      if (started++ === 0) setTimeout(nextTurn, TURN_MS).unref();
+      if (started++ === 0) setTimeout(inSignInTurn, TURN_MS, nextTurn).unref();
       start(socket);
     }
   }

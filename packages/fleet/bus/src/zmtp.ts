@@ -46,13 +46,52 @@ export function* readGreeting(mechanism: Mechanism): Reading<{ answersPings: boo
   return { answersPings: start[10] !== 3 || rest[0] !== 0 };
 }
 
+const sizeIn = (bytes: Buffer): number => (bytes.length === 1 ? bytes.readUInt8() : Number(bytes.readBigUInt64BE()));
+
 export function* readFrameHead(): Reading<{ flags: number; size: number }> {
   const flags = (yield 1).readUInt8();
-  return { flags, size: flags & LONG ? Number((yield 8).readBigUInt64BE()) : (yield 1).readUInt8() };
+  return { flags, size: sizeIn(yield flags & LONG ? 8 : 1) };
 }
 
-/** Gives a `Reading` the bytes that it asks for, however they were cut. It holds no more than those. */
+export interface FrameListener {
+  /** Throws for a frame that is to be refused unread. */
+  checkSize(size: number): void;
+  onFrame(body: Buffer): void;
+}
+
+/**
+ * Reads frames for ever, and holds nothing of one while it waits for the next. Generators would hold the last chunk, and
+ * be made anew for each frame. With a heartbeat between any two, a large fleet would fill V8's old generation with both.
+ */
+export class Frames {
+  private awaited: 'flags' | 'size' | 'body' = 'flags';
+
+  constructor(private readonly listener: FrameListener) {}
+
+  /** Gives the number of bytes that it needs next. It begins with one. */
+  take(bytes: Buffer): number {
+    if (this.awaited === 'flags') {
+      this.awaited = 'size';
+      return bytes.readUInt8() & LONG ? 8 : 1;
+    }
+    if (this.awaited === 'size') {
+      const size = sizeIn(bytes);
+      this.listener.checkSize(size);
+      this.awaited = 'body';
+      return size;
+    }
+    this.awaited = 'flags';
+    this.listener.onFrame(bytes);
+    return 1;
+  }
+}
+
+/**
+ * Gives a `Reading` the bytes that it asks for, however they were cut, and then the `Frames` that it may end with. It
+ * holds no more than those bytes.
+ */
 export class ChunkReader {
+  private reading: Reading<Frames> | Frames;
   private need: Need;
   /** Made only when a part spans chunks, and copied into, so that a trickle of tiny ones costs no more than their bytes. */
   private part?: Buffer;
@@ -60,8 +99,9 @@ export class ChunkReader {
 
   constructor(
     private readonly socket: Pick<Socket, 'destroyed'>,
-    private readonly reading: Reading<never>,
+    reading: Reading<Frames>,
   ) {
+    this.reading = reading;
     this.need = reading.next().value as Need;
   }
 
@@ -83,8 +123,17 @@ export class ChunkReader {
       this.filled += taken.length;
       if (this.filled < size) return;
       const whole = this.part ?? taken;
-      [this.part, this.filled] = [undefined, 0];
-      this.need = this.reading.next(whole).value as Need;
+      this.part = undefined;
+      this.filled = 0;
+      this.need = this.needAfter(whole);
     }
+  }
+
+  private needAfter(bytes: Buffer): Need {
+    if (this.reading instanceof Frames) return this.reading.take(bytes);
+    const { done, value } = this.reading.next(bytes);
+    if (!done) return value;
+    this.reading = value;
+    return 1;
   }
 }

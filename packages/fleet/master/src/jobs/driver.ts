@@ -208,7 +208,8 @@ export class JobDriver {
   private store(target: Target, result?: JobReturn): void {
     const { records, events } = this.parts;
     if (this.job.plan.drain || !UNSTORED.includes(target.condition)) {
-      const change = { ...columnsOf(target, result), run: result && countedRun(this.job.request, result) };
+      const change = columnsOf(target, result);
+      change.run = result && countedRun(this.job.request, result);
       this.lastWrite = records.saveTarget(this.job.jid, target.minion, change, this.lease);
     }
     if (target.condition !== 'offered' && this.isWatched()) this.tell(updateOf(target, result));

@@ -1,8 +1,8 @@
-const A_TURN = 100;
-const TURN_MS = 10;
+const A_TURN = 50;
+const TURN_MS = 5;
 
 /**
- * Does a hundred things at once, and a hundred more in each later turn of the event loop. A job to a whole fleet so goes
+ * Does fifty things at once, and fifty more in each later turn of the event loop. A job to a whole fleet so goes
  * out no faster than the master takes the answers, and another job's never wait behind thousands of them.
  */
 export class Pace<Item> {
