@@ -4,6 +4,7 @@ import { UserError } from '@saltern/values';
 import { CurveHandshake, type CurveSession } from './curve.ts';
 import { hurry, mayTake } from './intake.ts';
 import { MAX_MESSAGE_BYTES } from './messages.ts';
+import { lengthOf } from './pieces.ts';
 import { inSignInTurn } from './sign-in-queue.ts';
 import { CURVE_OVERHEAD_BYTES } from './sockets.ts';
 import {
@@ -131,8 +132,8 @@ export class CurveSocket implements FrameListener {
       this.write(0, this.session.seal(IS_COMMAND, Buffer.from(body, 'latin1')));
   }
 
-  private write(flags: number, body: Buffer): void {
-    if (this.socket.writable) this.socket.write(Buffer.concat([frameHeadOf(flags, body.length), body]));
+  private write(flags: number, parts: readonly Uint8Array[]): void {
+    if (this.socket.writable) this.socket.write(Buffer.concat([frameHeadOf(flags, lengthOf(parts)), ...parts]));
   }
 
   checkSize(size: number): void {

@@ -51,10 +51,11 @@ class Counters {
   private sent = 0;
   private received = -1;
 
-  box(name: Buffer, subkey: Uint8Array, ...plain: Uint8Array[]): Buffer {
+  /** In parts, which are joined only once, with the head of their frame. */
+  box(name: Buffer, subkey: Uint8Array, ...plain: Uint8Array[]): Buffer[] {
     const counter = Buffer.allocUnsafe(COUNTER_BYTES);
     counter.writeBigUInt64BE(BigInt(++this.sent));
-    return Buffer.concat([name, counter, sealed(subkey, counter, ...plain)]);
+    return [name, counter, sealed(subkey, counter, ...plain)];
   }
 
   unbox(subkey: Uint8Array, counterAndBox: Buffer): Buffer {
@@ -88,7 +89,7 @@ export class CurveSession {
     return { flags: plain.readUInt8(), body: plain.subarray(1) };
   }
 
-  seal(flags: number, body: Buffer): Buffer {
+  seal(flags: number, body: Buffer): Buffer[] {
     return this.counters.box(MESSAGE, this.sealingKey, Uint8Array.of(flags), body);
   }
 }
@@ -102,7 +103,7 @@ export class CurveHandshake {
   private readonly counters = new Counters();
 
   /** `send` is given the answer to the HELLO. */
-  constructor(masterKeys: readonly MasterKey[], hello: Buffer, send: (welcome: Buffer) => void) {
+  constructor(masterKeys: readonly MasterKey[], hello: Buffer, send: (welcome: Uint8Array[]) => void) {
     after('\x05HELLO\x01\0', hello);
     if (hello.length !== HELLO_BYTES) throw new UserError('its HELLO has the wrong size');
     const clientKey = hello.subarray(HELLO_KEY_AT, HELLO_KEY_AT + KEY_BYTES);
@@ -113,7 +114,7 @@ export class CurveHandshake {
     this.key = boxKey(privateKey, clientKey);
     const nonce = randomBytes(16);
     const offered = Buffer.concat([product(privateKey, BASE_POINT), this.cookie]);
-    send(Buffer.concat([latin1('\x07WELCOME'), nonce, boxOf(firstKey, 'WELCOME-', nonce).encrypt(offered)]));
+    send([latin1('\x07WELCOME'), nonce, boxOf(firstKey, 'WELCOME-', nonce).encrypt(offered)]);
   }
 
   /** The client's properties, out of its INITIATE. */
@@ -124,7 +125,7 @@ export class CurveHandshake {
     return this.counters.unbox(subkey, rest.subarray(COOKIE_BYTES)).subarray(VOUCH_BYTES);
   }
 
-  ready(properties: string): { command: Buffer; session: CurveSession } {
+  ready(properties: string): { command: Buffer[]; session: CurveSession } {
     const { masterKey, key, counters } = this;
     const command = counters.box(latin1('\x05READY'), subkeyOf(key, latin1('CurveZMQREADY---')), latin1(properties));
     return { command, session: new CurveSession(masterKey, key, counters) };

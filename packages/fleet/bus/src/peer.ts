@@ -253,7 +253,9 @@ export class Peer {
   }
 
   private serve(session: Session, token: Buffer, [shown, number, name, body]: Value[], bytes: number): void {
-    if (!(shown instanceof Uint8Array && timingSafeEqual(shown, token))) throw new UserError('its token is wrong');
+    // A copy in the pool costs less than V8's moving a small array out of its heap for the comparison.
+    if (!(shown instanceof Uint8Array && timingSafeEqual(Buffer.from(shown), token)))
+      throw new UserError('its token is wrong');
     if (typeof number !== 'number' || typeof name !== 'string' || !Object.hasOwn(REQUESTS, name))
       throw new UserError('it is no known request');
     if (this.openRequests >= MAX_OPEN_REQUESTS) throw new UserError(`${MAX_OPEN_REQUESTS} others are unanswered`);

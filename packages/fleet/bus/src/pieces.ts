@@ -11,7 +11,7 @@ const PIECES_UNDER_WAY = 8;
 /** As many as ZeroMQ queues for a peer. */
 const MAX_WAITING_MESSAGES = 1000;
 
-export const lengthOf = (parts: readonly Buffer[]): number => parts.reduce((sum, { length }) => sum + length, 0);
+export const lengthOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, { length }) => sum + length, 0);
 
 export interface PieceLink {
   send(frame: Buffer): void;

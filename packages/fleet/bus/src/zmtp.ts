@@ -19,8 +19,9 @@ export const greetingOf = (mechanism: Mechanism): Buffer =>
   Buffer.concat([Buffer.from(SIGNATURE_AND_VERSION, 'hex'), Buffer.from(mechanism)], GREETING_BYTES);
 
 export function frameHeadOf(flags: number, size: number): Buffer {
-  if (size < 256) return Buffer.of(flags, size);
-  const head = Buffer.alloc(9, flags | LONG);
+  // Unlike `Buffer.of` and `Buffer.alloc`, these take their bytes from Node's pool.
+  if (size < 256) return Buffer.from([flags, size]);
+  const head = Buffer.allocUnsafe(9).fill(flags | LONG);
   head.writeBigUInt64BE(BigInt(size), 1);
   return head;
 }
