@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync, truncateSync }
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { isKnownNode } from '../scripts/build/start/node-tuning.mjs';
 import { DIST } from './support/fleet.ts';
 import { scratchFolder } from './support/scratch.ts';
 
@@ -117,13 +118,16 @@ test('the files that package.json points to are built', () => {
   expect(paths.filter((path) => !existsSync(join(DIST, '..', path)))).toEqual([]);
 });
 
-test.each(['run', 'daemon', 'master'])('V8 knows the flags for a %s, and can be given its defaults back', async (purpose) => {
-  const program = `import { cachedDataVersionTag as tag } from 'node:v8';
+test.each(['run', 'daemon', 'master'])(
+  'V8 knows the flags for a %s, and can be given its defaults back',
+  async (purpose) => {
+    const program = `import { cachedDataVersionTag as tag } from 'node:v8';
     import { createRequire } from 'node:module';
     import { tuneV8, untuned } from ${JSON.stringify(join(DIST, '../scripts/build/start/node-tuning.mjs'))};
     const usual = tag();
     const setTuned = tuneV8(createRequire('/'), '${purpose}');
     console.log(untuned(setTuned, tag) === usual, tag() !== usual);`;
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program]);
-  expect({ stdout, stderr }).toEqual({ stdout: `true ${isKnownNode}\n`, stderr: '' });
-});
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program]);
+    expect({ stdout, stderr }).toEqual({ stdout: `true ${isKnownNode}\n`, stderr: '' });
+  },
+);
