@@ -11,7 +11,7 @@ import type {
 import type * as z from 'zod';
 import type { ApiSettings } from './settings.ts';
 
-export interface ZodTypes extends FastifyTypeProvider {
+interface ZodTypes extends FastifyTypeProvider {
   validator: this['schema'] extends z.ZodType ? z.output<this['schema']> : unknown;
   serializer: unknown;
 }

@@ -1,1 +1,1 @@
-export { type ApiOptions, type RunningApi, startApi } from './listen.ts';
+export { startApi } from './listen.ts';

@@ -10,14 +10,14 @@ import { reloadStampOf } from './master-link.ts';
 import { buildServer } from './server.ts';
 import { type ApiSettings, apiSettingsOf } from './settings.ts';
 
-export interface ApiOptions {
+interface ApiOptions {
   /** The folder of the console's files. */
   readonly consoleDir: string;
   /** From the config as it is now. */
   readSettings(): Promise<MasterSettings>;
 }
 
-export interface RunningApi {
+interface RunningApi {
   /** Reads the certificate and who may do what again, as it does by itself when the master reloads. */
   reload(): Promise<void>;
   stop(): Promise<void>;

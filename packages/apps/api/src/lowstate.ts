@@ -5,8 +5,8 @@ import * as z from 'zod';
 
 // A lowstate is Salt's word for one command of a request.
 
-export const JOB_CLIENTS = ['local', 'local_async', 'local_batch', 'local_subset'] as const;
-export const RUN_CLIENTS = ['runner', 'runner_async', 'wheel', 'wheel_async'] as const;
+const JOB_CLIENTS = ['local', 'local_async', 'local_batch', 'local_subset'] as const;
+const RUN_CLIENTS = ['runner', 'runner_async', 'wheel', 'wheel_async'] as const;
 export const CLIENTS: readonly string[] = [...JOB_CLIENTS, ...RUN_CLIENTS];
 
 /** What each client adds to the list under `return`. */

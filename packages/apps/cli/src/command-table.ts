@@ -1,9 +1,9 @@
-export interface CommandModule {
+interface CommandModule {
   /** Gets the arguments after the command's name, and gives the exit status. */
   run(argv: string[]): Promise<number>;
 }
 
-export interface CommandEntry {
+interface CommandEntry {
   /** One line for `saltern --help`. */
   readonly summary: string;
   load(): Promise<CommandModule>;

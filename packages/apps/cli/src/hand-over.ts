@@ -3,7 +3,7 @@ import { chmodSync, lstatSync, mkdirSync, readFileSync, readlinkSync, writeFileS
 import { dirname, resolve } from 'node:path';
 import { messageOf, UserError, unlessThrown } from '@saltern/values';
 
-export interface Account {
+interface Account {
   readonly uid: number;
   readonly gid: number;
   readonly groups: readonly number[];

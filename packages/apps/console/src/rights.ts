@@ -8,7 +8,7 @@ import { useQuery, useRunner } from './state/use-query.ts';
 /** Rights change without an event, when the master reloads. */
 const EVERY_MS = 30_000;
 
-export interface May {
+interface May {
   /** False while the master has not said. */
   readonly isKnown: boolean;
   runner(fun: string): boolean;

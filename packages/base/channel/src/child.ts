@@ -8,7 +8,7 @@ import { killProcessTree } from './process-tree.ts';
 /** What one side takes from the other, as functions. An argument or a result that is `undefined` arrives as null. */
 export type Messages<Table> = { readonly [Name in keyof Table]: (...args: never[]) => unknown };
 
-export interface ChildOptions<Notices> {
+interface ChildOptions<Notices> {
   /** For a child that is no process of Saltern's own, and so does not call `serveParent`. */
   readonly codec?: Codec;
   /** What the child may say at any time. */

@@ -24,7 +24,7 @@ export const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] a
 export type Severity = (typeof SEVERITIES)[number];
 
 /** What a line is about. No field holds a secret, so a filter of the message redacts everything that is logged. */
-export interface LogFields {
+interface LogFields {
   readonly jid?: string;
   readonly minion?: string;
 }
@@ -34,7 +34,7 @@ export interface Logger extends Readonly<Record<Severity, (message: string) => v
   readonly child: (fields: LogFields) => Logger;
 }
 
-export interface LogOptions {
+interface LogOptions {
   readonly level: LogLevel;
   readonly format: 'text' | 'json';
   readonly file?: { readonly path: string; readonly level: LogLevel };
@@ -136,7 +136,7 @@ export function createLogger({ level, format, file }: LogOptions): Logger {
   });
 }
 
-export interface DaemonLogSettings {
+interface DaemonLogSettings {
   readonly log_level: LogLevel;
   readonly log_level_logfile?: LogLevel;
   readonly log_format: LogOptions['format'];

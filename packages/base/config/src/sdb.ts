@@ -12,7 +12,7 @@ import {
   type Value,
 } from '@saltern/values';
 
-export interface SdbAddress {
+interface SdbAddress {
   readonly profile: string;
   readonly key: string;
 }

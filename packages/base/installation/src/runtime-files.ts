@@ -14,7 +14,7 @@ export interface RuntimeFile {
 }
 
 /** A minion has no use for the console or the master's database driver. */
-export type RuntimeScope = 'minion' | 'whole';
+type RuntimeScope = 'minion' | 'whole';
 
 const file = (source: string, path: string, mode = 0o644): RuntimeFile => ({ source, path, mode });
 

@@ -9,7 +9,6 @@ export {
   type MasterKey,
   masterKeyFile,
   newIdentityFile,
-  privateKeyOf,
   signWith,
 } from './identity.ts';
 export { loadOrCreateKeyFile, readKeyFile, textHoldsKey, textWithoutKeys } from './key-file.ts';

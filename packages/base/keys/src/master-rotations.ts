@@ -6,7 +6,7 @@ import { KEY_BYTES, loadMasterKey, type MasterKey, masterKeyFrom } from './ident
 import { readVersioned } from './key-file.ts';
 
 /** One of the keys that a master has had. Both halves are in base64url. */
-export interface KeyGeneration {
+interface KeyGeneration {
   readonly number: number;
   readonly publicKey: string;
   /** Null once it is retired. */

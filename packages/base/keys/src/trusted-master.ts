@@ -8,7 +8,7 @@ export const pinnedMasterKeyFile = (pkiDir: string): string => join(pkiDir, 'sal
 
 const followedFile = (pkiDir: string): string => join(pkiDir, 'saltern-master.followed');
 
-export interface TrustedMaster {
+interface TrustedMaster {
   readonly key: Buffer;
   /** The fingerprints of the keys that it has left behind. In `master_finger`, each stands for `key`. */
   readonly former: readonly string[];

@@ -9,7 +9,7 @@ import type { Source } from './source.ts';
 export { pythonAt, saltsNearby } from './installed-salt.ts';
 
 /** What is on offer of one kind. It is read from the files' text: only loading one tells whether it works here. */
-export interface Offer {
+interface Offer {
   /** For each name, the files that may answer to it, the likeliest first. */
   readonly files: ReadonlyMap<string, readonly string[]>;
   /** Why there is nothing. */

@@ -3,7 +3,7 @@ import { borrowingHint } from './borrowed.ts';
 import { KINDS, type KindName, objectionTo } from './kinds.ts';
 import type { Source } from './source.ts';
 
-export interface Sources<Definition> {
+interface Sources<Definition> {
   /** Absent where the tree's code must not run. */
   readonly tree?: Source<Definition>;
   readonly ours?: Source<Definition>;

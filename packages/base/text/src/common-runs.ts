@@ -1,7 +1,7 @@
 import { append } from '@saltern/values';
 
 /** Lines that two texts have in common, with the index at which they start in each. */
-export interface CommonRun {
+interface CommonRun {
   readonly before: number;
   readonly after: number;
   readonly length: number;

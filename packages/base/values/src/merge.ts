@@ -2,7 +2,7 @@ import { equals, keyIn } from './compare.ts';
 import { clone, isList, type Mapping, type Value } from './value.ts';
 
 export const MERGE_STRATEGIES = ['smart', 'recurse', 'aggregate', 'overwrite', 'list', 'none'] as const;
-export type MergeStrategy = (typeof MERGE_STRATEGIES)[number];
+type MergeStrategy = (typeof MERGE_STRATEGIES)[number];
 
 export interface MergeOptions {
   /**

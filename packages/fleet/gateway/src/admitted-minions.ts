@@ -5,7 +5,7 @@ import { SaltMinion } from './salt-minion.ts';
 const ADDRESSES_A_MINION = 8;
 
 /** Why a key is not let in: it may be later, or not unless the operator says so. */
-export type Denial = 'wait' | 'refused';
+type Denial = 'wait' | 'refused';
 
 /** Addresses, the latest last. Those that only a sign-in names are kept apart, since anyone can send one of those. */
 type Addresses = Readonly<Record<'proved' | 'claimed', Set<string>>>;

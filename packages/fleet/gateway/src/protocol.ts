@@ -24,7 +24,7 @@ const common = { cmd: z.string().max(100), nonce };
 const version2 = fields({ ...common, id: optionalText, tok: binary.nullish() });
 const version3 = fields({ ...common, id: z.string().min(1), tok: binary, ts: z.int() });
 
-export interface OpenedRequest {
+interface OpenedRequest {
   readonly version: number;
   readonly isUnderSessionKey: boolean;
   readonly load: Mapping;

@@ -33,7 +33,7 @@ const envelope = fields({
   ...algorithms,
 });
 
-export interface RequestPortParts extends GatewayParts {
+interface RequestPortParts extends GatewayParts {
   readonly admitted: AdmittedMinions;
   readonly commands: Commands;
   signIn(load: Value, version: number, address: string): Promise<Loose>;

@@ -1,4 +1,4 @@
-export type { MasterOptions, Running } from './master.ts';
+export type { Running } from './master.ts';
 
 // The daemon and its render workers are separate processes, and neither loads the other's code.
 

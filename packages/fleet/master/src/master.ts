@@ -29,7 +29,7 @@ import { startRun } from './runs/start.ts';
 import { SERVICES } from './services.ts';
 import { Trees } from './trees/trees.ts';
 
-export interface MasterOptions {
+interface MasterOptions {
   readonly ownCommand: MasterParts['ownCommand'];
 }
 

@@ -23,7 +23,7 @@ export interface AssembledMinion extends MinionParts {
   readonly grains: GrainsKeeper;
 }
 
-export interface Assembly {
+interface Assembly {
   readonly config: MinionConfig;
   readonly log: Logger;
   readonly remote?: Remote;

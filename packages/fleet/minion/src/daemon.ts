@@ -14,13 +14,13 @@ import { remoteOver } from './remote/remote.ts';
 import { noteRestrictions } from './restrictions.ts';
 import { BackgroundTasks } from './schedule/background-tasks.ts';
 
-export interface MinionDaemon {
+interface MinionDaemon {
   /** Resolves after `stop`. Rejects when the minion's config keeps it from ever signing in. */
   readonly stopped: Promise<void>;
   stop(): void;
 }
 
-export interface DaemonOptions {
+interface DaemonOptions {
   /** The command that calls `runJobProcess`. */
   readonly jobCommand: readonly string[];
   /** The one that calls `runGrainsProcess`. */

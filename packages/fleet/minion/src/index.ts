@@ -1,6 +1,5 @@
 export type { Call, Outcome } from '@saltern/runtime';
 export * from './caller.ts';
-export type { DaemonOptions, MinionDaemon } from './daemon.ts';
 export * from './open-minion.ts';
 
 /** The daemon's side, which `salt-call` and `Caller` never load. */

@@ -4,8 +4,8 @@ import type { RunCountRow, Tables, TargetRow } from './schema.ts';
 import { slices } from './slices.ts';
 import type { Writer } from './writer.ts';
 
-export type DayCounts = Omit<RunCountRow, 'minion'>;
-export type PastTarget = Pick<TargetRow, 'jid' | 'condition' | 'hold' | 'failed' | 'previewed'>;
+type DayCounts = Omit<RunCountRow, 'minion'>;
+type PastTarget = Pick<TargetRow, 'jid' | 'condition' | 'hold' | 'failed' | 'previewed'>;
 
 const JOBS_A_STRETCH = 1000;
 

@@ -23,7 +23,7 @@ export const isEncrypted = (value: Uint8Array): boolean => value[0] === MARK;
 /** No two encrypted values have the same. */
 export const tagOf = (value: Uint8Array): Uint8Array => value.subarray(-TAG_BYTES);
 
-export class DamagedValueError extends UserError {}
+class DamagedValueError extends UserError {}
 
 /**
  * Encrypts the columns that `ENCRYPTED` names. Each process derives a key of its own from a random salt and counts its

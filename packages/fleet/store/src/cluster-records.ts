@@ -8,7 +8,7 @@ import type { Writer } from './writer.ts';
 export type Member = Pick<MasterRow, 'lease' | 'name'> & { isOverdue: boolean };
 
 /** By sender, the number of the last row that has been read. */
-export type MailMarks = ReadonlyMap<string, number>;
+type MailMarks = ReadonlyMap<string, number>;
 
 /** Recipients are notified on it, with their lease as the payload. */
 const CHANNEL = 'saltern_mail';

@@ -12,7 +12,7 @@ import { type Write, WriteError, type Writer } from './writer.ts';
 
 export type { TargetChange };
 export type TargetFacts = Omit<TargetRow, 'jid' | 'result'>;
-export type TargetCount = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { count: number };
+type TargetCount = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { count: number };
 
 const JOB_COLUMNS = ['jid', 'parent', 'request', 'plan', 'status', 'reason', 'created_ms', 'finished_ms'] as const;
 const FACT_COLUMNS = [

@@ -10,7 +10,7 @@ import { readFact, writeFact } from './facts.ts';
 
 // The two secret keys in `pki_dir` that go with a store, which knows only how to recognise them.
 
-export const storeKeyFile = (pkiDir: string): string => join(pkiDir, 'saltern-store.key');
+const storeKeyFile = (pkiDir: string): string => join(pkiDir, 'saltern-store.key');
 
 /** A store key is made only for a store that exists, and so is the proof that there was one. */
 export function assertMayBeNew({ data_dir, pki_dir, store }: StorePlace): void {

@@ -20,7 +20,7 @@ import { damagedName, rebuild } from './sqlite/rebuild.ts';
 import { isEmptyOrGone } from './sqlite.ts';
 import { isRow, type Row } from './transfer.ts';
 
-export interface Repair {
+interface Repair {
   readonly losses: readonly Loss[];
   /** The store as it was. There is none of a store that was empty or gone, and has been made anew. */
   readonly kept?: string;

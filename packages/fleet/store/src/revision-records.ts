@@ -2,7 +2,7 @@ import type { Kysely } from 'kysely';
 import type { Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
 
-export interface RevisionRow {
+interface RevisionRow {
   /** What a job's request names. */
   id: string;
   /** JSON: each git remote's branches and tags, with their commits. */

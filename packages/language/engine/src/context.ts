@@ -18,7 +18,7 @@ export type * from './read-context.ts';
 /** Who called a function. `cmd.run` uses a shell only when a person or a job did. */
 export type CallOrigin = 'job' | 'template' | 'state';
 
-export interface ContextChanges {
+interface ContextChanges {
   readonly saltenv?: string;
   readonly settings?: Partial<MinionSettings>;
   /** For a state run, with `pillar`. One that runs within another keeps the outer one's. */

@@ -9,7 +9,7 @@ const MOST_KEYS_A_FACT = 64;
 /** Something that states want to know of the machine. Call it to get its value, which is shared and must not be changed. */
 export type Fact<T, Key = void> = (context: ReadContext, key: Key) => T;
 
-export interface FactDefinition<T, Key> {
+interface FactDefinition<T, Key> {
   read(context: ReadContext, key: Key): T;
   /**
    * For a fact that is costly to read: a cheap text that changes whenever the fact does, such as the size and time of a
@@ -20,7 +20,7 @@ export interface FactDefinition<T, Key> {
   identify?(key: Key): string;
 }
 
-export interface CommandFactDefinition<T, Key> {
+interface CommandFactDefinition<T, Key> {
   /** It must change nothing. */
   command(key: Key): readonly string[];
   /** Exit statuses besides 0 that are an answer, not a failure. */

@@ -1,7 +1,7 @@
 // The stages high/, chunks/, graph/ and run/ each take time linear in the states and their requisites. Arguments and
 // changes are copied. Whatever a state throws becomes its result, with the changes of its finished steps.
 
-export { type Chunk, type OrderedChunk, showChunk } from './chunks/chunk.ts';
+export { type Chunk, showChunk } from './chunks/chunk.ts';
 export { compileChunks } from './chunks/compile.ts';
 export { orderChunks } from './chunks/order.ts';
 export type * from './context.ts';

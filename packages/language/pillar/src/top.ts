@@ -5,7 +5,7 @@ import { environmentsToRead, noteSought } from './environments.ts';
 import type { Compile } from './input.ts';
 
 /** An SLS name or pattern that a top file gives the minion. */
-export interface Assignment {
+interface Assignment {
   readonly saltenv: string;
   readonly pattern: string;
   readonly ignoreMissing: boolean;

@@ -5,13 +5,13 @@ import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 import { decodeText, isMapping, type Mapping, UserError, type Value } from '@saltern/values';
 
-export type SectionName = 'schedule' | 'beacons';
+type SectionName = 'schedule' | 'beacons';
 
 /** Salt's names, so that either can take over from the other. */
 const SAVED_FILES = { schedule: '_schedule.conf', beacons: 'beacons.conf' };
 
 /** Entries by name, with null for one that is removed. */
-export type Edits = ReadonlyMap<Value, Value>;
+type Edits = ReadonlyMap<Value, Value>;
 
 /**
  * A minion's own `schedule` or `beacons`: the config as it was read, under the file that functions save to, under the

@@ -4,7 +4,7 @@ import { faultLogger, readSchedule } from './entries.ts';
 import type { ScheduledJob } from './job.ts';
 import { type SkipReason, Timetable, type Turn } from './timetable.ts';
 
-export interface SchedulerHooks {
+interface SchedulerHooks {
   readonly log: Logger;
   /** How many runs of this job are under way. */
   runningOf(name: string): number;

@@ -15,7 +15,7 @@ export type BoundArguments<P, V = Value> = {
   readonly [Name in keyof P]: Name extends '*' ? V[] : Name extends '**' ? Map<V, V> : V;
 };
 
-export interface FilterCall {
+interface FilterCall {
   readonly environment: RenderEnvironment;
   readonly saltenv: string;
 }

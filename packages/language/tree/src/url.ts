@@ -1,4 +1,4 @@
-export interface SaltUrl {
+interface SaltUrl {
   readonly path: string;
   readonly saltenv?: string;
 }

@@ -14,7 +14,7 @@ import { type Steps, stepsIn } from './steps.ts';
 type Args = Record<string, unknown>;
 type Shape = z.core.$ZodShape;
 
-export interface Reversible {
+interface Reversible {
   readonly noun: string;
   readonly attributes?: Shape;
   readonly options?: Shape;

@@ -29,7 +29,7 @@ type Given<Source> = Source extends InspectContext ? undefined : Source;
  * Something that is there or not, and has attributes. `read` gives those as the arguments would state them, so that
  * `present` with what was found puts the resource back as it was.
  */
-export interface ResourceDefinition<
+interface ResourceDefinition<
   Identity extends Shape,
   Attributes extends Shape,
   Options extends Shape,

@@ -13,7 +13,7 @@ import type { FileReader, FileWriter } from '@saltern/host';
 export type Items = Readonly<Record<string, string>>;
 
 /** `was` is missing for an item that is to go, and `is` for one that is to come back. The state left it as `made`. */
-export type DueItem = Readonly<{ key: string; was?: string; is?: string; made?: string }>;
+type DueItem = Readonly<{ key: string; was?: string; is?: string; made?: string }>;
 
 interface ItemsDefinition<Args, Facts> extends Pick<Reversal<Args, Facts>, 'obstacle'> {
   read(args: Args, context: InspectContext): Items | Promise<Items>;

@@ -30,7 +30,7 @@ export const jobArguments = {
   ssh: arg.unsupported('Saltern reaches minions only over its bus', false),
 };
 
-export type JobArguments = z.output<z.ZodObject<typeof jobArguments>>;
+type JobArguments = z.output<z.ZodObject<typeof jobArguments>>;
 
 /** As in Salt, a word `name=value` among the positional arguments is a keyword. Other words stay as they are. */
 export function argumentsOf(fun: string, positional: readonly Value[], keywords: Mapping): CallArguments {

@@ -9,7 +9,7 @@ import {
 import { type Loose, type Mapping, UserError, type Value } from '@saltern/values';
 import type { Caller } from './interpreter.ts';
 
-export type DefinitionKind = 'functions' | 'states';
+type DefinitionKind = 'functions' | 'states';
 
 /** A definition that stands for a Python function, with that function's file and name. */
 export interface InPython {

@@ -16,7 +16,7 @@ import { type PythonMessage, PythonProcess } from './child-process.ts';
 import { PythonError } from './python-error.ts';
 import { answerLibrary } from './salt/answers.ts';
 
-export type PythonSettings = Pick<MinionSettings, 'python_executable' | 'python_timeout' | 'borrow_from'>;
+type PythonSettings = Pick<MinionSettings, 'python_executable' | 'python_timeout' | 'borrow_from'>;
 
 /** The user's Python files by path, such as `_modules/shop.py`. A new map means that they are loaded afresh. */
 export type PythonFiles = Map<string, string>;

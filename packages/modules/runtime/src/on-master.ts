@@ -7,7 +7,7 @@ import type { PartsWithoutUpstream, TopsRequest } from './parts.ts';
 import { matchStateTop } from './tops.ts';
 
 /** The minion that a master renders for. */
-export interface RenderSubject {
+interface RenderSubject {
   readonly id: string;
   readonly grains: Mapping;
   /** Seals with its accepted key. */

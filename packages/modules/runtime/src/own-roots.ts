@@ -32,7 +32,7 @@ export function contextOver(parts: PartsWithoutUpstream, grains: Mapping, pillar
   return createContext(fixed, { jid: '', fun: 'pillar.items', args: [] });
 }
 
-export async function pillarInputOf(parts: PartsWithoutUpstream, request: PillarRequest = {}): Promise<PillarInput> {
+async function pillarInputOf(parts: PartsWithoutUpstream, request: PillarRequest = {}): Promise<PillarInput> {
   const { settings } = parts.config;
   const grains = clone(await parts.grains.current());
   const runner = parts.runner ?? localRunner(parts, ownRoots);

@@ -12,7 +12,7 @@ export interface GrainsSource {
 }
 
 /** `kept` is the pillar as last compiled; `refresh` compiles it and keeps it; `once` compiles it for the caller alone. */
-export type PillarMode = 'kept' | 'refresh' | 'once';
+type PillarMode = 'kept' | 'refresh' | 'once';
 
 export interface TopsRequest {
   readonly saltenv?: string;

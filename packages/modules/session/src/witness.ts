@@ -1,7 +1,7 @@
 import { loadJournal, loadPreview } from '@saltern/changes';
 import type { Context, Witness } from '@saltern/engine';
 
-export interface Witnessed {
+interface Witnessed {
   /** What the states are to run in. */
   readonly context: Context;
   readonly witness?: Witness;

@@ -3,7 +3,7 @@ import { type Surroundings, vaultConfigOf } from './config.ts';
 import { askAsSelf, authIn } from './credentials.ts';
 
 /** A minion, as its master knows it. */
-export interface Recipient {
+interface Recipient {
   readonly id: string;
   readonly grains: Mapping;
   /** Asked only if a policy's pattern names it. */

@@ -20,7 +20,7 @@ export const FINDING_KINDS: Readonly<Record<FindingKind, string>> = {
 
 const LEVELS = { error: 'error', warning: 'warning', borrowed: 'note', undecided: 'note' } as const;
 
-export interface FindingsShown {
+interface FindingsShown {
   /** Warnings fail too. */
   readonly strict?: boolean;
   readonly undecided?: boolean;

@@ -11,7 +11,7 @@ export interface SaltKey {
   readonly publicKey: string;
 }
 
-export interface SaltPki {
+interface SaltPki {
   readonly masterKey: KeyObject;
   readonly keys: readonly SaltKey[];
   /** Why some files were passed over. */

@@ -7,7 +7,7 @@ interface StateResult {
 }
 
 /** The states of a return in the order in which they ran; `undefined` for any other kind of return. */
-export function stateResultsOf(value: Value | undefined): StateResult[] | undefined {
+function stateResultsOf(value: Value | undefined): StateResult[] | undefined {
   if (!isMapping(value) || ![...value].every(([key, fields]) => str(key).includes('_|-') && isMapping(fields)))
     return undefined;
   const results = [...value].map(([key, fields]) => {

@@ -7,7 +7,7 @@ const PULSE_MS = 3000;
 const PULSE_IN_OUTAGE_MS = 1000;
 const PATIENCE_MS = 5000;
 
-export interface Outage {
+interface Outage {
   readonly fault: ApiFault;
   /** When the master last answered. */
   readonly sinceMs: number;

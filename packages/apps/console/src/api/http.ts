@@ -1,7 +1,8 @@
 import { parseAnswer, type Reviver } from './json.ts';
 
 export type { Reviver };
-export type FaultKind = 'authentication' | 'authorization' | 'disabled' | 'unreachable' | 'refused';
+
+type FaultKind = 'authentication' | 'authorization' | 'disabled' | 'unreachable' | 'refused';
 
 /** Why the API did not do what it was asked. `needs` is the permission or client that is lacking. */
 export class ApiFault extends Error {

@@ -2,7 +2,7 @@ import { choiceOf } from './route.ts';
 import { SharedValue } from './shared-value.ts';
 
 export const THEMES = ['system', 'light', 'dark'] as const;
-export type Theme = (typeof THEMES)[number];
+type Theme = (typeof THEMES)[number];
 
 const STORED_AS = 'saltern-theme';
 

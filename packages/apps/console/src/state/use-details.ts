@@ -10,7 +10,7 @@ const MOST_AT_ONCE = 200;
 const MOST_KEPT = 2000;
 const NOT_ANSWERED = Symbol();
 
-export interface Details<Row> {
+interface Details<Row> {
   readonly rows: ReadonlyMap<string, Row>;
   readonly fault?: ApiFault;
   /** Names the minions that are on the screen. */

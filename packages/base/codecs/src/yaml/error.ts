@@ -4,7 +4,7 @@ import { UserError } from '@saltern/values';
 /** Salt words a fault within one token differently from a fault in how the tokens fit together. */
 export type YamlFaultKind = 'token' | 'structure';
 
-export interface YamlErrorDetails {
+interface YamlErrorDetails {
   readonly kind: YamlFaultKind;
   readonly place: TextPlace;
   /** What was being read, and where it began: "while parsing a block mapping". */

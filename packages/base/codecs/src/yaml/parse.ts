@@ -4,7 +4,7 @@ import { readBlockNode, strayToken } from './block.ts';
 import { Document, type DocumentOptions, type EntryOffsets } from './document.ts';
 import { YamlError } from './error.ts';
 
-export interface ParseYamlOptions {
+interface ParseYamlOptions {
   /** The name by which errors call the text. */
   readonly file?: string;
   /** Whether a key that a mapping holds twice is an error, as by default, or takes its last value. */

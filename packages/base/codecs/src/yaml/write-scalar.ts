@@ -5,7 +5,7 @@ import { looksTyped } from './scalar-types.ts';
 
 export type ScalarStyle = '"' | "'" | '|';
 
-export interface ScalarSetting {
+interface ScalarSetting {
   /** The indentation of any further lines, and by how much it exceeds the parent's. */
   readonly indent: number;
   readonly step: number;

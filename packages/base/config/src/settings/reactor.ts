@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { flag, optional, setting, text } from './setting.ts';
 
 /** The files that react to the events whose tags fit a glob. */
-export type ReactorRule = { readonly tag: string; readonly files: readonly string[] };
+type ReactorRule = { readonly tag: string; readonly files: readonly string[] };
 
 const SHAPE = 'must be a list of tags, each with its list of files';
 

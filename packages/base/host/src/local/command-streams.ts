@@ -12,7 +12,7 @@ const HALF_OF_LIMIT = OUTPUT_LIMIT_BYTES / 2;
 /** Each time takes a process, so a run of many commands makes more at once. */
 const PIPES_MADE_AT_ONCE = [16, 32, 64];
 
-export interface Pipe {
+interface Pipe {
   readonly read: number;
   readonly write: number;
 }

@@ -3,7 +3,7 @@ import { CONTROL_ESCAPES } from './characters.ts';
 import type { Pattern } from './parse.ts';
 
 /** Literal text, and the numbers of the groups that go between. */
-export type Replacement = readonly (string | number)[];
+type Replacement = readonly (string | number)[];
 
 const PART = /[^\\]+|\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-3][0-7]{2})|(\d\d?)|(.?))/gs;
 

@@ -27,7 +27,7 @@ export const SMALL_FRAME_BYTES = 64 * 1024;
 /** How much of a larger one `admit` is shown. */
 const HEAD_BYTES = 128;
 
-export interface ZmtpListener {
+interface ZmtpListener {
   /** At a subscriber's first subscription. */
   onSubscribed?(): void;
   onMessage(frames: Buffer[]): void;

@@ -19,7 +19,7 @@ interface Holder {
   readonly entries: readonly { readonly written: Value; readonly text: string; readonly rules: readonly Rule[] }[];
 }
 
-export interface ListOptions {
+interface ListOptions {
   /** How warnings call the list. */
   readonly name: string;
   readonly eauth?: string;

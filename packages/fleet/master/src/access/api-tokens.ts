@@ -11,7 +11,7 @@ import { idOf, type Tokens, type ValidToken } from './tokens.ts';
 const MAX_NAMED_A_USER = 100;
 const DEFAULT_DAYS = 90;
 
-export interface TokenParts extends Parts<'audit' | 'settings' | 'store' | 'log'> {
+interface TokenParts extends Parts<'audit' | 'settings' | 'store' | 'log'> {
   readonly tokens: Tokens;
   /** Nothing for one who could not log in now. */
   lookUp(holder: TokenHolder): Promise<AccountState | undefined>;

@@ -8,7 +8,7 @@ import PQueue from 'p-queue';
 import { isSameSecret } from './same-secret.ts';
 import { outputOf } from './tool-output.ts';
 
-export interface Account {
+interface Account {
   readonly uid: number;
   readonly groups: readonly string[];
 }

@@ -48,7 +48,7 @@ function isRepeat(attempt: Attempt): boolean {
   return false;
 }
 
-export interface AskedRun {
+interface AskedRun {
   readonly kind: RunKind;
   readonly call: Call;
   readonly requester: Requester;
@@ -75,7 +75,7 @@ export function weightOf(kind: RunKind, fun: string, args: Record<string, unknow
   return UNRECORDED[kind].test(fun) ? undefined : 'change';
 }
 
-export interface AdmittedRun extends AskedRun {
+interface AdmittedRun extends AskedRun {
   readonly args: Record<string, unknown>;
   /** The lists above say nothing of a user's own runner, whose name may fit them. */
   readonly isBuiltIn: boolean;

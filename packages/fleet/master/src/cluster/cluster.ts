@@ -41,7 +41,7 @@ export interface Cluster {
 }
 
 /** A file that is too large for a snapshot to hold a copy of, as it lies in this master's roots now. */
-export interface LargeFile {
+interface LargeFile {
   readonly digest?: string;
   /** It is the very file that the snapshot saw. */
   readonly hasStamp: boolean;

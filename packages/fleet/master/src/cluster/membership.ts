@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import type { Logger } from '@saltern/config';
 import type { ClusterRecords, Member } from '@saltern/store';
 
-export const LEASE_MS = 9000;
+const LEASE_MS = 9000;
 /** A longer gap between two renewals, and the fault may have been the database's, which cost the others theirs too. */
 const STEADY_GAP_MS = 4000;
 /** How long the others then get to renew. */

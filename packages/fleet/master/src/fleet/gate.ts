@@ -12,7 +12,7 @@ import type { MasterKeys } from '../master-keys.ts';
 import type { KeyRing } from './key-ring.ts';
 import type { Presence } from './presence.ts';
 
-export interface GateParts {
+interface GateParts {
   readonly audit: AuditLog;
   readonly cluster: Cluster;
   readonly keys: KeyRing;

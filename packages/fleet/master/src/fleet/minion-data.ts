@@ -18,7 +18,7 @@ import type { KeyRing } from './key-ring.ts';
 import { KeyedQueue } from './keyed-queue.ts';
 import { PillarCache } from './pillar-cache.ts';
 
-export interface MinionDataParts {
+interface MinionDataParts {
   readonly cluster: Cluster;
   readonly records: MinionRecords;
   readonly keys: KeyRing;

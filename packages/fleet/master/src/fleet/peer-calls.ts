@@ -11,7 +11,7 @@ import { withTimeout } from '../jobs/timeout.ts';
 import type { Parts } from '../parts.ts';
 import { RateLimit } from '../rate-limit.ts';
 
-export type PeerParts = Parts<'audit' | 'jobs' | 'log' | 'matcher' | 'settings' | 'startRun'>;
+type PeerParts = Parts<'audit' | 'jobs' | 'log' | 'matcher' | 'settings' | 'startRun'>;
 
 /** Each job is stored with its arguments. */
 const MAX_CALL_BYTES = 2 ** 20;

@@ -1,7 +1,7 @@
 import type { MasterSettings } from '@saltern/config';
 
 /** All that a pillar depends on, besides its sources. */
-export interface PillarKey {
+interface PillarKey {
   readonly minion: string;
   /** Its sealed values are for this key. */
   readonly publicKey: string;

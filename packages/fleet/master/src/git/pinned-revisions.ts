@@ -8,7 +8,7 @@ export interface Named {
   readonly revision: Revision;
 }
 
-export interface RevisionSource {
+interface RevisionSource {
   read(id: string): Promise<Named>;
   /** Whether the mirrors have all its commits, after fetching those that they lacked. */
   obtain(revision: Revision): Promise<boolean>;

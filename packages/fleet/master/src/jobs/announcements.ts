@@ -5,7 +5,7 @@ import type { EventBus } from '../events.ts';
 import type { Rollout, Target } from '../rollout/machine.ts';
 import { type Job, shownCall } from './records.ts';
 
-export type BatchStage = 'new' | 'start' | 'progress' | 'recover' | 'complete' | 'halted' | 'done';
+type BatchStage = 'new' | 'start' | 'progress' | 'recover' | 'complete' | 'halted' | 'done';
 
 export function announceJob(
   events: EventBus,

@@ -32,7 +32,7 @@ import { acceptedOf, columnsOf, type Job, jobOfRow, rowOfJob, type StoredJob, ta
 import { type SelectionParts, select } from './selection.ts';
 import { requireJob, watchJob } from './watching.ts';
 
-export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'runErrand' | 'onOver'> &
+type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'runErrand' | 'onOver'> &
   SelectionParts & { readonly audit: AuditLog; readonly trees: Trees; readonly cluster: Cluster };
 
 const MAX_ACTIVE_JOBS = 10_000;

@@ -7,7 +7,7 @@ import { isStoredInPart } from '../private-keys.ts';
 import { jobOfRow, type StoredJob, targetOfRow } from './records.ts';
 import { requireJob } from './watching.ts';
 
-export interface RetryOptions {
+interface RetryOptions {
   readonly includeSilent: boolean;
   /** With the trees as they are now, and not as the job began with them. */
   readonly latestFiles: boolean;

@@ -9,7 +9,7 @@ import { acceptedOf, jobOfRow, NOT_KEPT, resultOfRow, type StoredJob, targetOfRo
 
 const RETRY_MS = 1000;
 
-export interface UpdateSink {
+interface UpdateSink {
   send(update: JobUpdate): void;
   /** Resolves when the reader has caught up. */
   drained(): Promise<void>;

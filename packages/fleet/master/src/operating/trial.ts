@@ -11,7 +11,7 @@ import type { Parts } from '../parts.ts';
 import { namesOf } from './names.ts';
 import type { Asker } from './rights.ts';
 
-export interface Typed {
+interface Typed {
   readonly fun?: string;
   readonly words: readonly string[];
   readonly options?: Mapping;

@@ -24,7 +24,7 @@ import { setbackOf } from './setbacks.ts';
 import { startOrderOf } from './start-order.ts';
 import { asksForPreview } from './state-runs.ts';
 
-export interface JobFilter {
+interface JobFilter {
   readonly count: number;
   readonly before?: string;
   readonly function?: string;

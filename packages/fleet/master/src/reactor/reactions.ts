@@ -18,7 +18,7 @@ import * as z from 'zod';
 import { refuseSteering } from './steering.ts';
 
 /** What one declaration of a reactor file asks for. */
-export type Reaction = {
+type Reaction = {
   readonly id: string;
   /** As it was written, such as `local.cmd.run`. */
   readonly name: string;

@@ -11,7 +11,7 @@ export type RolloutEvent =
   | (TargetEvent & { readonly minion: string });
 
 /** What an event changed, for the driver to store and act on. */
-export interface Decisions {
+interface Decisions {
   readonly targets: readonly Target[];
   readonly statusChanged: boolean;
 }

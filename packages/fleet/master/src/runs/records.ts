@@ -16,7 +16,7 @@ const requestSchema = fields({ fun: z.string(), fun_args: z.array(value), user: 
 const resultSchema = fields({ value, retcode: z.number() });
 
 export type StoredRun = z.output<typeof requestSchema> & { readonly jid: string };
-export type RunResult = z.output<typeof resultSchema>;
+type RunResult = z.output<typeof resultSchema>;
 
 const INTERRUPTED: RunResult = {
   value: 'The run did not finish. [Interrupted]\nIts master stopped first. It may have run in part.',

@@ -9,7 +9,7 @@ const SETTLE_MS = 150;
 /** A folder that is not there is watched once the one above it tells that it has come. */
 const ABSENCES = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 
-export interface WatchListener {
+interface WatchListener {
   onChange(): void;
   onUnwatched(folder: string, code: string): void;
 }

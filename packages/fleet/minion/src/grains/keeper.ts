@@ -18,7 +18,7 @@ export interface BaseGrains {
   readonly stamp: string;
 }
 
-export interface GrainsKeeperOptions {
+interface GrainsKeeperOptions {
   readonly settings: MinionSettings;
   readonly log: Logger;
   collect(isRefresh: boolean): Promise<Omit<BaseGrains, 'stamp'>>;

@@ -15,7 +15,7 @@ import { assertAnswers, Failover, type MasterSession } from './failover.ts';
 import { backoffMs, type MasterLink } from './link.ts';
 import { nameOf } from './masters.ts';
 
-export interface SessionHooks {
+interface SessionHooks {
   /** Brings a new session to the point where it can be given jobs. */
   prepare(): Promise<void>;
   onJob(offer: JobOffer): void;

@@ -12,7 +12,7 @@ import {
   trustedMaster,
 } from '@saltern/keys';
 
-export interface MasterTrust {
+interface MasterTrust {
   readonly masterKey: Buffer;
   /** Present when the key is not trusted yet. It throws unless the master's first words change that. */
   checkMaster?(asked: Challenge): void;

@@ -19,7 +19,7 @@ import type { Trees } from './trees.ts';
 /** As Salt calls it. Its one argument is a line for the login shell. */
 export const RAW_FUNCTION = 'ssh._raw';
 
-export interface HostsOptions extends Pick<LoginOptions, 'deploysKey'> {
+interface HostsOptions extends Pick<LoginOptions, 'deploysKey'> {
   readonly config: MasterConfig;
   readonly log: Logger;
   readonly roster: Roster;
@@ -29,7 +29,7 @@ export interface HostsOptions extends Pick<LoginOptions, 'deploysKey'> {
   readonly hasRandomFolder?: boolean;
 }
 
-export interface HostJob {
+interface HostJob {
   readonly call: Call;
   readonly jid?: string;
   readonly mustBeUndoable?: boolean;

@@ -8,7 +8,7 @@ import { platformIn, type RuntimeSupply } from '../runtime/supply.ts';
 /** The copy that the host had does not start, as after a power cut or a cleaner of old files. */
 export class BrokenRuntimeError extends UserError {}
 
-export interface Launch {
+interface Launch {
   readonly fun: string;
   readonly wipes: boolean;
   /** The host's copy of the runtime is replaced. */

@@ -12,7 +12,7 @@ import type { HostOutcome } from './outcome.ts';
 type Entries = RequestOf<'changeMine'>['store'];
 
 /** Runs `mine.update` on a host, with these handlers for what it asks of the mine. */
-export type UpdateMine = (host: RosterHost, requests: Handlers) => Promise<HostOutcome>;
+type UpdateMine = (host: RosterHost, requests: Handlers) => Promise<HostOutcome>;
 
 /**
  * The mine of a roster's hosts, gathered from each when it is first asked for. A host names only entries that were

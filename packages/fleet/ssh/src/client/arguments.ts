@@ -3,7 +3,7 @@ import { splitShellWords } from '@saltern/text';
 import { unlessUserError } from '@saltern/values';
 import type { RosterHost } from '../roster/host.ts';
 
-export type HostKeySettings = Pick<MasterSettings, 'ignore_host_keys' | 'no_host_keys' | 'known_hosts_file'>;
+type HostKeySettings = Pick<MasterSettings, 'ignore_host_keys' | 'no_host_keys' | 'known_hosts_file'>;
 
 /** Salt's word for "no key file". */
 export const AGENT_ONLY = 'agent-forwarding';

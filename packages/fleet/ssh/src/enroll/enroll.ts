@@ -11,7 +11,7 @@ import type { Joined, JoinOrder } from './join.ts';
 
 export { kindOfPackage } from './install.ts';
 
-export interface EnrollOptions {
+interface EnrollOptions {
   /** The master's addresses, as the hosts reach it. */
   readonly masters?: readonly string[];
   readonly package?: string;

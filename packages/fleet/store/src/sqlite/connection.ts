@@ -16,7 +16,7 @@ import { bindable, restoredText } from '../columns.ts';
 import { isDamage, RepairedError } from '../damage.ts';
 import { mostBytesOf } from './growth.ts';
 
-export interface FileOptions {
+interface FileOptions {
   /** Keeps the file from filling its disk. */
   readonly keepsRoom?: boolean;
   /** Puts a sound file in the place of a damaged one, or throws. All queries wait meanwhile. */

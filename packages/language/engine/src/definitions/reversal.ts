@@ -6,7 +6,7 @@ export class CannotUndo extends UserError {}
 /** Work that waits until every state of the run has been taken back, such as starting a service. */
 export type Afterwards = () => Promise<void>;
 
-export interface PastChange<Standing> {
+interface PastChange<Standing> {
   readonly before: Standing;
   /** Right after the state, if its reversal `readsAfter`. */
   readonly after?: Standing;

@@ -1,5 +1,5 @@
 /** The documentation of an argument that every state takes. No run loads it. */
-export interface CommonArgument {
+interface CommonArgument {
   readonly name: string;
   readonly type: string;
   /** Markdown paragraphs, of which the first is the summary. */
@@ -8,7 +8,7 @@ export interface CommonArgument {
   readonly example?: string;
 }
 
-export interface CommonArgumentGroup {
+interface CommonArgumentGroup {
   readonly title: string;
   /** What holds for all of the group. */
   readonly doc?: string;

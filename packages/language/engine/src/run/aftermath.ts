@@ -32,7 +32,7 @@ export function logTurn({ chunk, outcome, durationMs }: Turn, { log }: Context):
   else log.info(`${state} ended with ${str(outcome.result)} after ${Math.round(durationMs)} ms`);
 }
 
-export interface Announcement {
+interface Announcement {
   /** The state's `fire_event`. */
   readonly own: Value | undefined;
   /** With `state_events`, how many states the run has. */

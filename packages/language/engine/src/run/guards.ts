@@ -5,7 +5,7 @@ import { callFunction, functionNamed } from '../definitions/call.ts';
 import { GUARD_COMMAND_ARGUMENTS } from '../high/keywords.ts';
 import { commentOn, type StateResult } from './result.ts';
 
-export interface Guards {
+interface Guards {
   readonly onlyif?: Value;
   readonly unless?: Value;
   readonly creates?: Value;

@@ -4,7 +4,7 @@ import type { StateGraph } from '../graph/graph.ts';
 import type { Reference } from '../graph/references.ts';
 import { failed, type StateResult } from './result.ts';
 
-export interface Reactions {
+interface Reactions {
   /** The states whose reaction is due, each once. */
   readonly listeners: ReadonlySet<Chunk>;
   /** A result for each reference that matches nothing, under a made-up state, as Salt reports it. */

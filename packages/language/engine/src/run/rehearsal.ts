@@ -3,7 +3,7 @@ import type { StateGraph } from '../graph/graph.ts';
 import { passed } from './result.ts';
 import { Scheduler } from './scheduler.ts';
 
-export interface Rehearsal {
+interface Rehearsal {
   /** In the order in which a run would start them. */
   readonly turns: readonly Chunk[];
   /** A message with its place for each ring of states that wait for each other. */

@@ -3,7 +3,7 @@ import { arg } from '@saltern/arguments';
 import { didYouMean, isMapping, isTruthy, repr, str, timerMs, type Value } from '@saltern/values';
 import type { StateResult } from './result.ts';
 
-export interface RetryPolicy {
+interface RetryPolicy {
   readonly attempts: number;
   readonly until: boolean;
   /** Seconds between two attempts, to which up to `splay` more are added at random. */

@@ -34,7 +34,7 @@ export class Tally {
   }
 }
 
-export type Tallies = ReadonlyMap<RequisiteKind, readonly Tally[]>;
+type Tallies = ReadonlyMap<RequisiteKind, readonly Tally[]>;
 
 /** Either the result of a state that is not to run, or the watched states that changed. */
 export type Verdict = { readonly instead: StateResult } | { readonly triggers: readonly Chunk[] };

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { parseMoment } from '../moment.ts';
 import { isWithin } from '../timetable.ts';
 
-export interface LogPatterns {
+interface LogPatterns {
   readonly file: string;
   readonly tags: readonly { readonly tag: string; matches(line: string): boolean }[];
 }
@@ -25,7 +25,7 @@ export function readLogPatterns(given: Mapping, warn: Warn): LogPatterns {
 /** Whether a login at this time is told of. */
 type Hours = (nowMs: number) => boolean;
 
-export interface LoginRules {
+interface LoginRules {
   readonly users: ReadonlyMap<string, Hours>;
   readonly groups: ReadonlyMap<string, Hours>;
   /** For everybody, where no user or group is named. */

@@ -14,7 +14,7 @@ export function readProcessStates(given: Mapping, warn: Warn): Map<string, 'runn
 
 const COUNTERS = 'bytes_sent bytes_recv packets_sent packets_recv errin errout dropin dropout'.split(' ');
 
-export interface InterfaceLimits {
+interface InterfaceLimits {
   readonly name: string;
   readonly type: 'equal' | 'greater';
   readonly limits: readonly [counter: string, limit: number][];

@@ -19,7 +19,7 @@ const bounds = z.tuple([arg.number, arg.number], 'must be a list of two numbers'
 const averages = z.object({ '1m': bounds, '5m': bounds, '15m': bounds });
 const loadOptions = z.object({ ...onChange, averages: arg.mapping.optional() });
 
-export interface LoadOptions extends Omit<z.output<typeof loadOptions>, 'averages'> {
+interface LoadOptions extends Omit<z.output<typeof loadOptions>, 'averages'> {
   readonly averages: z.output<typeof averages>;
 }
 
@@ -30,7 +30,7 @@ export function readLoad(given: Mapping, warn: Warn): LoadOptions {
   return { ...options, averages: found };
 }
 
-export interface DiskLimit {
+interface DiskLimit {
   matches(mountPoint: string): boolean;
   readonly percent: number;
 }

@@ -22,7 +22,7 @@ export interface Piece {
   readonly isVerbatim: boolean;
 }
 
-export interface PassOptions {
+interface PassOptions {
   readonly variables: Mapping;
   readonly answers: Answers;
   readonly provenance?: Provenance;

@@ -26,7 +26,7 @@ type Sealed = { readonly shown: string } & (
   | { readonly kind: 'transformed'; readonly make: (open: Open) => Promise<string> }
 );
 
-export interface Opener {
+interface Opener {
   /** Gives the plaintext of a token of the tree or the pillar. */
   readonly token: Open;
   /** Is told of text that was made of a secret. */

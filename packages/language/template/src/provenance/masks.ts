@@ -10,7 +10,7 @@ export type Origin = 'local' | 'foreign';
 const SIGN = /[\0-,;-@[-^`{-\x7f\x85\u2028\u2029\ue000-\ue1ff]|[:-](?!\w)|^:/g;
 const FIRST_MASK = { foreign: 0xe000, local: 0xe100 } as const;
 /** Serializers write a mask as an escape. */
-export const MASK = { foreign: /[\ue000-\ue0ff]|\\ue0[\da-f]{2}/gi, local: /[\ue100-\ue1ff]|\\ue1[\da-f]{2}/gi };
+const MASK = { foreign: /[\ue000-\ue0ff]|\\ue0[\da-f]{2}/gi, local: /[\ue100-\ue1ff]|\\ue1[\da-f]{2}/gi };
 /** Ends each key of a mapping that is foreign as a whole. It stands for no character. */
 export const FOREIGN_KEY = '\ue0ff';
 

@@ -20,7 +20,7 @@ export function shebangOf(source: string): string | undefined {
 }
 
 /** One renderer of a pipe, with the words after its name. */
-export interface PipeStep {
+interface PipeStep {
   readonly name: string;
   readonly options: readonly string[];
 }

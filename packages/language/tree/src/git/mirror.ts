@@ -22,7 +22,7 @@ export const mirrorsFolder = ({ data_dir }: SourceSettings): string => join(data
 export const filesFolder = ({ cachedir }: SourceSettings): string => join(cachedir, 'saltern-git');
 
 /** The same on every master, whatever its credentials. */
-export const mirrorKeyOf = ({ url, refspecs }: Access): string =>
+const mirrorKeyOf = ({ url, refspecs }: Access): string =>
   createHash('sha256')
     .update([url, ...refspecs].join('\n'))
     .digest('hex')

@@ -14,7 +14,7 @@ export interface GitEntry {
   readonly id: string;
 }
 
-export type GitFolder = ReadonlyMap<string, GitEntry>;
+type GitFolder = ReadonlyMap<string, GitEntry>;
 
 const ID_BYTES = 20;
 const MOST_REMEMBERED_ENTRIES = 200_000;

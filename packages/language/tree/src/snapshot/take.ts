@@ -7,7 +7,7 @@ import { type SnapshotArchive, sha256Of } from './archive.ts';
 import { type FileEntry, stampOf } from './manifest.ts';
 import { Survey, statusOf, versionOrAbsent } from './survey.ts';
 
-export interface CopyLimits {
+interface CopyLimits {
   readonly fileBytes: number;
   readonly totalBytes: number;
 }

@@ -5,7 +5,7 @@ import type { TopMatches } from '../file-tree.ts';
 import { parseSaltUrl } from '../url.ts';
 import { matchingEntries, readTopFiles, type TopEntry, type TopFile, type TopSource } from './file.ts';
 
-export interface TopRequest extends TopSource {
+interface TopRequest extends TopSource {
   readonly settings: TreeSettings;
   /** Only this environment's top file is read, and only its own section of it. */
   readonly saltenv?: string;

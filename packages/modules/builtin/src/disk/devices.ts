@@ -60,7 +60,7 @@ export const tuningArgs = {
   'read-write': arg.flag.optional().describe('The opposite of `read-only`.'),
 };
 
-export type Tuning = Readonly<{ [Name in keyof typeof tuningArgs]?: number | boolean }>;
+type Tuning = Readonly<{ [Name in keyof typeof tuningArgs]?: number | boolean }>;
 
 /** For each setting that is given: blockdev's option that reads it, what that is to print, and the options that set it. */
 export function settingsOf(tuning: Tuning) {

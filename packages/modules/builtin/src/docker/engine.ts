@@ -21,9 +21,9 @@ export interface Request {
 }
 
 /** Nothing listens, which an earlier state may put right. */
-export class EngineDown extends UserError {}
+class EngineDown extends UserError {}
 
-export class EngineRefusal extends UserError {
+class EngineRefusal extends UserError {
   constructor(
     readonly status: number,
     words: string,

@@ -79,7 +79,7 @@ export async function loadImage(engine: Engine, source: string, repository?: str
   return { Path: source, Image, Layers: Array.from(ids, shortId) };
 }
 
-export const shortId = (id: string): string => id.replace('sha256:', '').slice(0, 12);
+const shortId = (id: string): string => id.replace('sha256:', '').slice(0, 12);
 
 export const buildArgs = {
   cache: arg.flag.default(true).describe('Use the layers of earlier builds.'),

@@ -7,7 +7,7 @@ import * as as from './notation.ts';
 type Texts = Record<string, string>;
 type Pool = Readonly<{ Subnet?: string; IPRange?: string; Gateway?: string; AuxiliaryAddresses?: Texts }>;
 
-export type NetworkFields = Fields & {
+type NetworkFields = Fields & {
   readonly Options?: Texts | null;
   readonly IPAM: { Driver?: string; Options?: Texts | null; Config?: Pool[] | null };
 };

@@ -13,7 +13,7 @@ import { type Supervisor, salternIn, supervisorOf } from './supervisor.ts';
 // This runs in the old release. It relies on the next one's `node/bin/node`, `dist/bin/saltern`, `sock_dir/signed-in` and
 // `SALTERN_NO_RESTART`, and on its storing nothing that the old one cannot read until it has signed in.
 
-export interface UpgradeRequest {
+interface UpgradeRequest {
   readonly source: readonly string[];
   readonly source_hash?: string;
   readonly saltenv?: string;

@@ -37,14 +37,14 @@ export interface AccountName {
   readonly host: string;
 }
 
-export interface Account {
+interface Account {
   readonly auth_plugin: string;
   readonly password_hash: string;
   readonly unix_socket: boolean;
   readonly allow_passwordless: boolean;
 }
 
-export interface Dialect {
+interface Dialect {
   readonly isMariaDb: boolean;
   /** MySQL 8.4 has it turned off. */
   readonly hasNative: boolean;
@@ -83,7 +83,7 @@ export function hasCredentials(wanted: Credentials, account: Account): boolean {
   return plain(wanted.password_hash ?? '') === plain(account.password_hash);
 }
 
-export function requireCredentials(wanted: Credentials): void {
+function requireCredentials(wanted: Credentials): void {
   if (isPasswordless(wanted) && !wanted.allow_passwordless && !wanted.unix_socket)
     throw new UserError('Either password or password_hash must be specified, unless allow_passwordless is True');
 }

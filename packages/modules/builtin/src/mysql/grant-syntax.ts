@@ -64,7 +64,7 @@ export function escapedScope(text: string): Scope {
 export const scopeSql = ({ kind, database, table }: Scope): string =>
   `${kind} ${[database, table].map((part) => (part === undefined ? '*' : id(part))).join('.')}`.trim();
 
-export interface GrantLine {
+interface GrantLine {
   readonly privileges: Privilege[];
   readonly scope: Scope;
 }

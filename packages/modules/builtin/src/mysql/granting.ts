@@ -58,7 +58,7 @@ const askedBy = (grant: Grant): Privilege[] => [
   ...(grant.grant_option ? [{ name: GRANT_OPTION }] : []),
 ];
 
-export interface Holding {
+interface Holding {
   /** The account's row in mysql.user. */
   readonly account: Row;
   /** A plain name also finds the grant in which its underscores are wildcards. */

@@ -44,7 +44,7 @@ const KINDS = {
   function: ['pg_proc', 'pro', 'f', 'EXECUTE'],
 } as const;
 
-export interface Acl {
+interface Acl {
   /** As the server quotes it. */
   readonly object: string;
   readonly owner?: string;
@@ -117,7 +117,7 @@ function privilegesOf({ object_type, privileges = [] }: Grant): string[] {
 
 const roleOf = ({ name }: Grant): string => (name === 'PUBLIC' ? 'public' : name);
 
-export interface Holding {
+interface Holding {
   readonly objects: readonly string[];
   /** An object of that name does not exist. */
   readonly isMissing: boolean;

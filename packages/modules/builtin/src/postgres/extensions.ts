@@ -19,7 +19,7 @@ export const removalArgs = {
   cascade: optionalFlag('Also drop all that depends on it, such as columns of its types.'),
 };
 
-export type Installed = Row<'extname' | 'extversion' | 'extrelocatable' | 'schema_name'>;
+type Installed = Row<'extname' | 'extversion' | 'extrelocatable' | 'schema_name'>;
 
 interface Wanted {
   readonly name: string;

@@ -17,7 +17,7 @@ export const policyAttributes = {
   apply_to: optionalText('`queues`, `exchanges` or `all`.'),
 };
 
-export type Policy = {
+type Policy = {
   readonly pattern: string;
   readonly apply_to?: string;
   readonly definition: string;

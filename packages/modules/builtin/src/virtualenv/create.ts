@@ -21,7 +21,7 @@ export const createArgs = {
   use_vt: arg.ignored(false),
 };
 
-export type Creation = z.output<z.ZodObject<typeof createArgs>>;
+type Creation = z.output<z.ZodObject<typeof createArgs>>;
 
 export async function create(context: Context, path: string, how: Creation): Promise<CommandResult> {
   const { host } = context;

@@ -50,7 +50,7 @@ async function askAuthority(
 }
 
 /** The terms of a CA's policy, and its certificate. */
-export async function remotePolicy(context: Context, signing: Signing): Promise<Mapping> {
+async function remotePolicy(context: Context, signing: Signing): Promise<Mapping> {
   const given = await askAuthority(context, signing, new Map(), true);
   const policy = withPresentNames(isMapping(given) ? given : new Map());
   const certificate = policy.get('signing_cert');

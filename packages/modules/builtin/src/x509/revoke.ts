@@ -25,7 +25,7 @@ function flattened(entry: Mapping): Mapping {
   return entry.size === 1 && Array.isArray(only) ? new Map(only.filter(isMapping).flatMap((part) => [...part])) : entry;
 }
 
-export interface ListDraft extends CrlFields {
+interface ListDraft extends CrlFields {
   readonly key: KeyObject;
 }
 

@@ -27,7 +27,7 @@ export type KeptClaim = Claim & { left?: Left };
 export type KeptSource = { readonly saltenv: string; readonly path: string; readonly digest: string };
 
 /** The arguments with which a state is run again. */
-export type Given = {
+type Given = {
   /** Packed, with slots and sealed tokens as they were written. */
   readonly args: Uint8Array;
   readonly sources?: readonly KeptSource[];

@@ -7,7 +7,7 @@ import { settleKilledMoves } from './move.ts';
 import { driftPlace, stampOf } from './place.ts';
 import { preview, type Unmet } from './replay.ts';
 
-export const MOST_REPAIRS = 5;
+const MOST_REPAIRS = 5;
 export const CONTEST_MS = 3_600_000;
 
 export const isContested = ({ repairsMs = [] }: Entry): boolean => repairsMs.length >= MOST_REPAIRS;

@@ -32,7 +32,7 @@ const claim = (
 const isCleaned = ({ clean, exclude_pat }: Given): boolean => clean && [exclude_pat ?? []].flat().length === 0;
 
 /** The states that say all there is to say of their paths. They are checked against how the run left those. */
-export const CLAIMING: Readonly<Record<string, (args: Given, facts: Given) => SeenClaim[]>> = {
+const CLAIMING: Readonly<Record<string, (args: Given, facts: Given) => SeenClaim[]>> = {
   managed: (args, facts) =>
     facts.old || args.create
       ? [claim('file', facts, args, args.mode, args.replace && facts.wanted !== undefined, args.follow_symlinks)]

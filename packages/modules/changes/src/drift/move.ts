@@ -16,7 +16,7 @@ import { listsInUse } from './triggers.ts';
 /** How things stood before the first change: the stamps of claimed paths, and the keys of states that were not met. */
 type Before = readonly [stamps: ReadonlyMap<string, string>, unmet: readonly string[]];
 
-export interface Move {
+interface Move {
   /** It never throws. Without a run, as for an undo, no state is added. */
   end(run?: EndedRun): Promise<void>;
 }

@@ -44,7 +44,7 @@ export function leftAt(files: FileReader, claim: Claim, baseline: Baseline, befo
 const ASPECTS = ['contents', 'mode', 'uid', 'gid'] as const;
 
 /** Each state's claims, less all that a later state says too. */
-export function standingClaims(entries: readonly Entry[]): Map<Entry, KeptClaim[]> {
+function standingClaims(entries: readonly Entry[]): Map<Entry, KeptClaim[]> {
   const later = new Map<string, Claim>();
   const narrowed = (claim: KeptClaim): KeptClaim[] => {
     const other = later.get(claim.path);

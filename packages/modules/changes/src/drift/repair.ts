@@ -7,7 +7,7 @@ import { driftPlace } from './place.ts';
 import { preview, Replay } from './replay.ts';
 import { spellOutLists } from './triggers.ts';
 
-export interface RepairRequest {
+interface RepairRequest {
   /** Only the states of these IDs. */
   readonly ids?: readonly string[];
   readonly isPreview: boolean;

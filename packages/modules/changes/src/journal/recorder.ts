@@ -21,7 +21,7 @@ export interface Doing {
   readonly readsAfter?: boolean;
 }
 
-export interface RecorderOptions {
+interface RecorderOptions {
   readonly isStrict: boolean;
   /** For an undo: the run that it takes back. */
   readonly undoes?: { readonly jid: string; readonly number: number };

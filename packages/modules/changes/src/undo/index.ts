@@ -14,7 +14,7 @@ export { blame, history } from './history.ts';
 /** Nothing was changed, for this reason. */
 export class UndoRefused extends UserError {}
 
-export interface UndoRequest {
+interface UndoRequest {
   /** Without one, the newest run that is neither undone nor an undo. */
   readonly jid?: string;
   readonly isPreview: boolean;

@@ -15,7 +15,7 @@ import { isAsItWas, type Restoring, restorePath } from './files.ts';
 import type { PastRun, PastTurn } from './past-run.ts';
 import type { Reopened } from './reopen.ts';
 
-export const CANNOT = 'Cannot be undone';
+const CANNOT = 'Cannot be undone';
 
 export interface Undoing {
   readonly run: PastRun;

@@ -43,7 +43,7 @@ export interface Target {
   readonly isObfuscated: boolean;
 }
 
-export interface EditOptions {
+interface EditOptions {
   readonly show_changes?: boolean;
   readonly backup?: string;
   readonly preserve_inode?: boolean;

@@ -2,7 +2,7 @@ import type { ReadContext, RunningState, Step } from '@saltern/engine';
 import type { FileContent } from '@saltern/host';
 
 /** What a stored plan asks of the states that it previews and runs. Other runs leave it empty. */
-export interface Foresight {
+interface Foresight {
   showsNewFiles?: boolean;
   /** Is told what each template of a state has come to. `template` is its path, or else its text. */
   onRendered?(state: RunningState, template: string, text: string): void;

@@ -84,7 +84,7 @@ export function findOwner(accounts: Accounts, names: { readonly user?: string; r
   return { user, group, uid, gid, missing: noUser + noGroup || undefined };
 }
 
-export type AttributeChanges = { user?: string | number; group?: string | number; mode?: string };
+type AttributeChanges = { user?: string | number; group?: string | number; mode?: string };
 
 /** What differs between a file and what is wanted of it, as Salt reports it. */
 export function attributeChanges(now: Required<FileAttributes>, owner: Owner, mode?: number): AttributeChanges {

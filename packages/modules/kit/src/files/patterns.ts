@@ -1,7 +1,7 @@
 import { arg } from '@saltern/arguments';
 import { compileGlob, compileRegex } from '@saltern/text';
 
-export type PathTest = (relativePath: string) => boolean;
+type PathTest = (relativePath: string) => boolean;
 
 export const patternsArg = arg.list(arg.text).default([]);
 

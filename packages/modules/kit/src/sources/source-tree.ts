@@ -20,7 +20,7 @@ export interface TreeChoice {
 }
 
 /** By paths relative to the source folder. Each folder comes before those in it. */
-export interface ChosenTree {
+interface ChosenTree {
   readonly files: readonly string[];
   readonly folders: readonly string[];
   readonly symlinks: ReadonlyMap<string, string>;
@@ -71,7 +71,7 @@ export function chooseFrom({ prefix, listing }: SourceFolder, choice: TreeChoice
   return { files, folders: [...folders].sort(), symlinks };
 }
 
-export interface MergedTree extends Omit<ChosenTree, 'files'> {
+interface MergedTree extends Omit<ChosenTree, 'files'> {
   /** With where each is in the file roots. */
   readonly files: ReadonlyMap<string, { readonly saltenv: string; readonly path: string }>;
 }

@@ -17,7 +17,7 @@ import { beforeOwnCode } from './process-state.ts';
 
 export type Exports = Readonly<Record<string, unknown>>;
 
-export interface PythonFile {
+interface PythonFile {
   /** As the user knows it, such as `_modules/vault.py`. */
   readonly path: string;
   readonly source: string;

@@ -4,7 +4,7 @@ import { arg } from '@saltern/kit';
 import { splitName } from '@saltern/registry';
 import { isTruthy, type LooseRecord, type Mapping, mapping, str, toValue, UserError } from '@saltern/values';
 
-export interface Replaced {
+interface Replaced {
   readonly module: string;
   readonly tree: ReadonlyMap<string, FunctionDefinition>;
   readonly lent: ReadonlyMap<string, FunctionDefinition>;

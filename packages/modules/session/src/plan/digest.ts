@@ -16,7 +16,7 @@ export async function orUnknown(read: () => string | undefined | Promise<string 
   }
 }
 
-export const isSource = (value: object): value is Source => 'fetch' in value && 'location' in value;
+const isSource = (value: object): value is Source => 'fetch' in value && 'location' in value;
 
 /** The same bytes give the same digest wherever they come from. A download with a checksum is not fetched for it. */
 export function digestOfContent(content: Uint8Array | Source): string | Promise<string> {

@@ -8,7 +8,7 @@ import type { Foreseen, Trial } from './trial.ts';
 /** A state by its function and ID, with a digest of all that it would do. */
 export type Print = readonly [label: string, digest: string];
 
-export interface Forecast {
+interface Forecast {
   /** Those that would change something, as a plan shows them. */
   readonly states: LooseRecord[];
   /** Those that may do other than is shown, since earlier ones may change what they look at. */

@@ -4,7 +4,7 @@ import { UserError } from '@saltern/values';
 import { type ByState, openLookout } from './lookout.ts';
 import { activeSteps, type Sighting } from './sighting.ts';
 
-export interface Guard {
+interface Guard {
   around(witness: Witness | undefined): Witness;
   /** Gives whether it has stopped a state, whose reaction or `check_cmd` may have hidden that. */
   end(): boolean;

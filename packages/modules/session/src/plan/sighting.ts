@@ -4,7 +4,7 @@ import type { LateReader, Source } from '@saltern/kit';
 import { digestOfContent, Leaves, orUnknown, sha256, UNKNOWN } from './digest.ts';
 
 /** The fields by which the file states' own steps say what they write. */
-export interface KnownStep extends LateReader<ApplyContext> {
+interface KnownStep extends LateReader<ApplyContext> {
   readonly write?: { readonly path: string; readonly content: Buffer | Source; readonly merges?: boolean };
   readonly rewrite?: unknown;
   readonly backup?: unknown;

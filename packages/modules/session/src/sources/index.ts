@@ -4,7 +4,7 @@ import { type Blame, type FileTree, loadBlame, readTreeText } from '@saltern/tre
 import { type Mapping, mapping } from '@saltern/values';
 import { type Passage, Passages } from './passages.ts';
 
-export interface FailedRun {
+interface FailedRun {
   readonly results: Mapping;
   readonly failures: readonly Chunk[];
   readonly high: HighData;

@@ -5,7 +5,7 @@ import { addressOf } from '../../state/route.ts';
 import { useQuery } from '../../state/use-query.ts';
 
 /** The rollout that this one retries, and the one that retries it. */
-export type Attempts = { readonly earlier?: string; readonly later?: string };
+type Attempts = { readonly earlier?: string; readonly later?: string };
 
 export function useAttempts({ jid, batched }: JobAnswer): Attempts {
   const { data: jids = [] } = useQuery(

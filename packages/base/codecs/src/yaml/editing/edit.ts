@@ -4,7 +4,7 @@ import { parseYaml } from '../parse.ts';
 import { toYaml, type YamlOptions } from '../write.ts';
 import { isSame } from './steps.ts';
 
-export interface YamlFile {
+interface YamlFile {
   readonly path: string;
   /** Empty for a file that does not exist. */
   readonly bytes: Uint8Array;

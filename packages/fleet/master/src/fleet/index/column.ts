@@ -9,7 +9,7 @@ export const MOST_SHARED_CELLS = 2048;
 export const MOST_COLUMN_BYTES = 8 * 2 ** 20;
 
 /** What a minion has at a path. */
-export interface Cell {
+interface Cell {
   /** Without the first `depth` keys of the path, around which there was nothing else. */
   readonly value: Value;
   readonly depth: number;

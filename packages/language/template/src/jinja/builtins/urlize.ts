@@ -1,4 +1,4 @@
-export interface LinkStyle {
+interface LinkStyle {
   readonly attributes: string;
   readonly longestLabel: number;
   readonly schemes: readonly string[];

@@ -2,7 +2,7 @@ import { didYouMean, repr, type Value } from '@saltern/values';
 import { Fault } from '../faults.ts';
 import { type Item, TemplateObject, typeOf } from './item.ts';
 
-export interface Absence {
+interface Absence {
   readonly message: string;
   readonly hint?: string;
 }

@@ -65,7 +65,7 @@ export function describeExtension(extension: Extension): Mapping {
 export const describeExtensions = (extensions: readonly Extension[]): Mapping =>
   new Map(extensions.filter((one) => kindOf(one)[0]).map((one) => [nameOfExtension(one), describeExtension(one)]));
 
-export type Differences = { added: string[]; changed: string[]; removed: string[] };
+type Differences = { added: string[]; changed: string[]; removed: string[] };
 
 /** Nothing if there are none. */
 export function differences<T>(

@@ -28,7 +28,7 @@ import type { Signed } from './signatures.ts';
 const SIGNED_DATA = '1.2.840.113549.1.7.2';
 export const REQUESTED_EXTENSIONS = '1.2.840.113549.1.9.14';
 export const CERTIFICATE_ENCODINGS = ['pem', 'der', 'pkcs7_pem', 'pkcs7_der', 'pkcs12'] as const;
-export type CertificateEncoding = (typeof CERTIFICATE_ENCODINGS)[number];
+type CertificateEncoding = (typeof CERTIFICATE_ENCODINGS)[number];
 
 /** What a request and a certificate both say. */
 export interface Claims {
@@ -193,7 +193,7 @@ export function chainIn(data: Buffer): StoredChain['certificates'] {
 
 export const certificatePem = ({ der }: Cert): string => pemText({ label: 'CERTIFICATE', der });
 
-export interface Packaging {
+interface Packaging {
   readonly encoding: CertificateEncoding;
   readonly pkcs12_passphrase?: string;
   readonly pkcs12_encryption_compat?: boolean;

@@ -8,8 +8,8 @@ import { isPem, isPrivate, pemEntries, pemText } from './pem.ts';
 import { PassphraseError, readPkcs12, writePkcs12 } from './pkcs12.ts';
 
 export const KEY_TYPES = ['rsa', 'ec', 'ed25519', 'ed448'] as const;
-export type KeyType = (typeof KEY_TYPES)[number];
-export type KeyEncoding = 'pem' | 'der' | 'pkcs12';
+type KeyType = (typeof KEY_TYPES)[number];
+type KeyEncoding = 'pem' | 'der' | 'pkcs12';
 
 export interface StoredKey {
   readonly key: KeyObject;

@@ -2,7 +2,7 @@ import { type FileReader, isFile } from '@saltern/kit';
 import { UserError, type Value } from '@saltern/values';
 import { orNothing } from './der.ts';
 
-export interface PemEntry {
+interface PemEntry {
   readonly label: string;
   /** The lines of a key that is encrypted in the old way. */
   readonly headers: string;

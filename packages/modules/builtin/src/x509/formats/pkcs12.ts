@@ -54,7 +54,7 @@ const ROUNDS = 20_000;
 const MOST_ROUNDS = 2_000_000;
 const PURPOSE = { key: 1, iv: 2, mac: 3 };
 
-export interface Bundle {
+interface Bundle {
   readonly key?: KeyObject;
   /** The key's own comes first. */
   readonly certificates: readonly Buffer[];
