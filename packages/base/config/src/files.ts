@@ -3,7 +3,17 @@ import { dirname, resolve } from 'node:path';
 import { locateInYaml, parseYaml } from '@saltern/codecs';
 import { readIfPresent } from '@saltern/disk';
 import { globPaths } from '@saltern/text';
-import { decodeText, isMapping, type Mapping, type Place, str, UserError, type Value } from '@saltern/values';
+import {
+  clone,
+  decodeText,
+  isMapping,
+  type Mapping,
+  mergeInto,
+  type Place,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/values';
 
 /** The keys of a config's files laid over each other, each with the file that set it last. */
 export interface ConfigFiles {
@@ -22,41 +32,53 @@ function expand(pattern: string): string[] {
 /** `schedule.add` and `beacons.save` write files of their own, which must not hide what the others declare. */
 const JOINED_BY_ENTRY: readonly Value[] = ['schedule', 'beacons'];
 
-function laidOver(key: Value, earlier: Value | undefined, later: Value): Value {
-  if (!JOINED_BY_ENTRY.includes(key) || !isMapping(earlier)) return later;
-  return isMapping(later) ? new Map([...earlier, ...later]) : (later ?? earlier);
+/** Each key of `later` replaces that of `earlier`, or with `merges` is merged into it at every depth, lists too. */
+function layOver(earlier: Mapping, later: Mapping, merges = false): void {
+  for (const [key, value] of later) {
+    const before = earlier.get(key);
+    if (JOINED_BY_ENTRY.includes(key) && isMapping(before))
+      earlier.set(key, isMapping(value) ? new Map([...before, ...value]) : (value ?? before));
+    else if (merges) mergeInto(earlier, new Map([[key, value]]), { mergeLists: true });
+    else earlier.set(key, value);
+  }
 }
 
 const patternsIn = (value: Value | undefined): string[] => [value ?? []].flat().map(str);
 
-/** Reads the main file, then `default_include`, then `include`. A later file replaces whole top-level keys. */
+/**
+ * Reads the main file, then `default_include`, then `include`. As in Salt, the files that one of those settings names
+ * are merged with each other, and then replace whole top-level keys of what came before.
+ */
 export function readConfigFiles(mainFile: string, defaultInclude: string, readFile = readIfPresent): ConfigFiles {
-  const values: Mapping = new Map();
   const warnings: string[] = [];
   const origins: { file: string; text: string; own: Mapping }[] = [];
   const seen = new Set<string>();
 
-  function include(pattern: string, from: string, expected: boolean): void {
-    const files = expand(resolve(dirname(from), pattern));
-    if (expected && files.length === 0) warnings.push(`${from}: 'include' matches no file: ${pattern}`);
-    for (const file of files) if (!seen.has(file)) read(file);
+  function included(patterns: readonly string[], from: string, expected: boolean): Mapping {
+    const merged: Mapping = new Map();
+    for (const pattern of patterns) {
+      const files = expand(resolve(dirname(from), pattern));
+      if (expected && files.length === 0) warnings.push(`${from}: 'include' matches no file: ${pattern}`);
+      for (const file of files) if (!seen.has(file)) layOver(merged, read(file), true);
+    }
+    return merged;
   }
 
-  function read(file: string): void {
+  function read(file: string): Mapping {
     seen.add(file);
     const text = decodeText(readFile(file) ?? new Uint8Array(), file);
     const own = parseYaml(text, { file, duplicateKeys: 'last' }) ?? new Map();
     if (!isMapping(own))
       throw new UserError('A config file must be a mapping of settings', { place: { file, line: 1 } });
-    for (const [key, value] of own) values.set(key, laidOver(key, values.get(key), value));
     origins.push({ file, text, own });
-    if (file === mainFile) include(str(own.get('default_include') ?? defaultInclude), file, false);
-    for (const pattern of patternsIn(own.get('include'))) include(pattern, file, true);
+    const values = clone(own);
+    if (file === mainFile) layOver(values, included([str(own.get('default_include') ?? defaultInclude)], file, false));
+    layOver(values, included(patternsIn(own.get('include')), file, true));
+    return values;
   }
 
-  read(mainFile);
   return {
-    values,
+    values: read(mainFile),
     warnings,
     placeOf(key, entry) {
       const setting = origins.filter(({ own }) => own.has(key));

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { scratchFolder } from '../../../../test/support/scratch.ts';
 import { loadMasterConfig, loadMinionConfig, restoreMinionConfig } from './index.ts';
 
-test('later files replace whole keys: the main one, then minion.d, then include', async () => {
+test('minion.d replaces whole keys of the main file, and include those of both', async () => {
   const configDir = scratchFolder({
     minion: 'id: 007\ninclude: [more/*.yml, absent.conf]\napp: {a: 1}\nlast: main\n',
     'minion.d/b.conf': 'app: {c: 3}\nlast: b\n',
@@ -14,9 +14,44 @@ test('later files replace whole keys: the main one, then minion.d, then include'
     'more/x.yml': 'last: included\ninclude: ../minion\n',
   });
   const { opts, warnings } = await loadMinionConfig({ configDir });
-  expect(toPlain(opts)).toMatchObject({ app: { c: 3 }, last: 'included' });
+  expect(toPlain(opts)).toMatchObject({ last: 'included' });
+  expect(toPlain(opts).app).toEqual({ b: 2, c: 3 });
   expect(opts.has('hidden')).toBe(false);
   expect(warnings).toEqual([`${join(configDir, 'minion')}: 'include' matches no file: absent.conf`]);
+});
+
+// The results are those of Salt 3006.0.
+test.each([
+  ['mappings at every depth', '{m: {a: 1, d: {x: 1}}}', '{m: {a: 2, d: {y: 1}}}', { m: { a: 2, d: { x: 1, y: 1 } } }],
+  ['lists, without what the first has', '{l: [a, b]}', '{l: [b, c, c]}', { l: ['a', 'b', 'c', 'c'] }],
+  ['an empty list', '{l: [1]}', '{l: []}', { l: [1] }],
+  ['no value, which replaces', '{m: {a: 1}}', '{m: }', { m: null }],
+  [
+    'a schedule by whole jobs',
+    '{schedule: {i: {function: a}, j: {function: b, args: [1]}}}',
+    '{schedule: {j: {function: c}}}',
+    { schedule: { i: { function: 'a' }, j: { function: 'c' } } },
+  ],
+  ["a file's own include first", '{m: {a: 1}}', '{m: {b: 1}, include: ../more}', { m: { a: 1, more: 1 } }],
+])('files that are included together merge %s', async (_rule, first, second, expected) => {
+  for (const [folder, minion] of [
+    ['minion.d', 'id: a'],
+    ['other', 'id: a\ninclude: [other/a.conf, other/b.conf]'],
+  ]) {
+    const files = { minion, more: 'm: {more: 1}', [`${folder}/a.conf`]: first, [`${folder}/b.conf`]: second };
+    const opts = toPlain((await loadMinionConfig({ configDir: scratchFolder(files) })).opts);
+    for (const [key, value] of Object.entries(expected)) expect(opts[key]).toEqual(value);
+  }
+});
+
+test('a second file in master.d drops no root, and lifts no ban', () => {
+  const configDir = scratchFolder({
+    'master.d/a.conf': 'file_roots: {base: [/srv/a]}\npublisher_acl_blacklist: {users: [kim]}',
+    'master.d/b.conf': 'file_roots: {base: [/srv/b]}\npublisher_acl_blacklist: {modules: [cmd.run]}',
+  });
+  const { settings, opts } = loadMasterConfig({ configDir });
+  expect(settings.file_roots.get('base')).toEqual(['/srv/a', '/srv/b']);
+  expect(toPlain(opts).publisher_acl_blacklist).toEqual({ users: ['kim'], modules: ['cmd.run'] });
 });
 
 test('a file with a byte order mark, CRLF, blank values and capitals reads as a clean one', () => {

@@ -22,9 +22,12 @@ def minion_config(path):
     settings = _read(path) if os.path.exists(path) else {}
     more = settings.get("include") or []
     first = settings.get("default_include", glob.escape(os.path.basename(path)) + ".d/*.conf")
-    for pattern in [first] + ([more] if isinstance(more, str) else more):
-        for included in sorted(glob.glob(os.path.join(folder, pattern))):
-            salt.utils.dictupdate.update(settings, _read(included))
+    for patterns in ([first], [more] if isinstance(more, str) else more):
+        merged = {}
+        for pattern in patterns:
+            for included in sorted(glob.glob(os.path.join(folder, pattern))):
+                salt.utils.dictupdate.update(merged, _read(included), merge_lists=True)
+        settings.update(merged)
     return dict(settings, conf_file=path)
 
 
