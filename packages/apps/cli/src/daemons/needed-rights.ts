@@ -3,6 +3,7 @@ import { closeSync, constants, existsSync, openSync, readFileSync } from 'node:f
 import { join } from 'node:path';
 import type { MasterSettings } from '@saltern/config';
 import { errorCode, isMapping, str, UserError, type Value } from '@saltern/values';
+import { outputOf } from '../hand-over.ts';
 
 /** By opening it, since `access` would judge by the real user. What is not there is reported where it is used. */
 function isClosed(path: string): boolean {
@@ -67,8 +68,10 @@ function faultsOfMaster(settings: MasterSettings): (string | false)[] {
 export function assertHasRights(role: 'master' | 'api', settings: MasterSettings, user: string): void {
   const closed = pathsReadBy(role, settings).filter(isClosed);
   const outermost = closed.filter((path) => !closed.some((other) => path.startsWith(`${other}/`)));
+  const cure = (): string =>
+    `Let the group ${outputOf('id', '-gn', '--', user)} read it and enter the folders above it.`;
   const faults = [
-    ...[...new Set(outermost)].map((path) => `It may not read ${path}. Open that, and the way to it, to its group.`),
+    ...[...new Set(outermost)].map((path) => `It may not read ${path}. ${cure()}`),
     ...(role === 'master' ? faultsOfMaster(settings) : []),
   ].filter(Boolean);
   if (faults.length === 0) return;

@@ -101,7 +101,8 @@ function install(unit: PlannedUnit, root: string): void {
   mkdirSync(dirname(file), { recursive: true });
   writeAtomically(file, unitText(unit), { mode: 0o644 });
   writeOut(
-    `Wrote ${file}. To start it now and at boot:\n  systemctl daemon-reload && systemctl enable --now saltern-${role}\n`,
+    `Wrote ${file}. To start it now and at boot:\n  systemctl daemon-reload && systemctl enable --now saltern-${role}\n` +
+      `If it is running, also:\n  systemctl restart saltern-${role}\n`,
   );
   if (settings && root !== '/') writeOut('Before that, in the image: saltern service add-users\n');
 }

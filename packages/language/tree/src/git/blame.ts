@@ -5,7 +5,7 @@ import { bytesOf } from '../disk.ts';
 import type { Blame, TreeFile } from '../file-tree.ts';
 import { afterEdits, linesOf, parseBlame } from './blame-output.ts';
 import { runGit } from './run-git.ts';
-import { workTreeOf } from './work-tree.ts';
+import { type WorkTree, workTreeOf } from './work-tree.ts';
 
 const LARGEST_FILE_BYTES = 2 ** 20;
 const LONGEST_RUN_MS = 4000;
@@ -22,10 +22,10 @@ type Git = (...args: string[]) => Promise<string>;
 /** A partial clone would fetch what it lacks, by a program that its config names. */
 const OFFLINE = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
 
-function gitIn(folder: string, isBare: boolean): Git {
+/** Git asks who owns a repository only if it has to find it, and so not when `trusted` names it. */
+function gitIn(folder: string, trusted: string | undefined): Git {
   const signal = AbortSignal.timeout(LONGEST_RUN_MS);
-  // Git asks who owns a repository only if it has to find it, and so not with GIT_DIR.
-  const env = isBare ? OFFLINE : { ...OFFLINE, GIT_DIR: undefined, GIT_CEILING_DIRECTORIES: dirname(folder) };
+  const env = { ...OFFLINE, GIT_DIR: trusted, GIT_CEILING_DIRECTORIES: dirname(folder) };
   const config = ['safe.bareRepository=explicit', 'blame.showRoot=false', 'mailmap.file=/dev/null'];
   return (...args) => runGit(folder, ['-C', folder, ...args], { env, config, signal });
 }
@@ -34,8 +34,13 @@ function gitIn(folder: string, isBare: boolean): Git {
 const blameOutput = (git: Git, commit: string, path: string): Promise<string> =>
   git('blame', '--incremental', '--no-textconv', '--no-ignore-revs-file', '--encoding=UTF-8', commit, '--', path);
 
-async function blameInWorkTree(file: TreeFile, path: string, top: string): Promise<Blame | undefined> {
-  const git = gitIn(top, false);
+async function blameInWorkTree(
+  file: TreeFile,
+  path: string,
+  { top, rootsFolder }: WorkTree,
+): Promise<Blame | undefined> {
+  // Git refuses another user's repository, whose config could have it run programs. Root's is no such danger.
+  const git = gitIn(top, process.geteuid?.() === 0 ? undefined : rootsFolder);
   const inTree = relative(top, path);
   const served = linesOf(bytesOf(file).toString());
   // A job keeps the files that it began with, and HEAD may have moved on since.
@@ -70,15 +75,13 @@ export async function blameOf(file: TreeFile): Promise<Blame | undefined> {
   if (file.inGit) {
     const { repository, commit, path } = file.inGit;
     // A mirror is never shallow: a fetch refuses what would make it so.
-    const work = async () => parseBlame(await blameOutput(gitIn(repository, true), commit, path), false);
+    const work = async () => parseBlame(await blameOutput(gitIn(repository, repository), commit, path), false);
     return once([repository, commit, path].join('\0'), work);
   }
   try {
     const path = file.origin?.path ?? file.localPath;
     const tree = workTreeOf(path);
-    return (
-      tree && (await once([path, file.sha256(), tree.stamp].join('\0'), () => blameInWorkTree(file, path, tree.top)))
-    );
+    return tree && (await once([path, file.sha256(), tree.stamp].join('\0'), () => blameInWorkTree(file, path, tree)));
   } catch {
     return undefined;
   }

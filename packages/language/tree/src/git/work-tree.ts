@@ -1,10 +1,12 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 
 export interface WorkTree {
   readonly top: string;
   /** Changes with every commit, checkout and reset. */
   readonly stamp: string;
+  /** Its git folder, if that and the work tree are root's. */
+  readonly rootsFolder?: string;
 }
 
 const LONGEST_GIT_FILE_BYTES = 8192;
@@ -25,7 +27,9 @@ export function workTreeOf(file: string): WorkTree | undefined {
       const changedAt = (name: string) =>
         statSync(join(folder, name), { bigint: true, throwIfNoEntry: false })?.ctimeNs;
       // Git locks HEAD, with a file beside it, whenever it moves HEAD's branch.
-      return { top, stamp: ['.', 'logs/HEAD', 'reftable'].map(changedAt).join() };
+      const stamp = ['.', 'logs/HEAD', 'reftable'].map(changedAt).join();
+      const isRoots = [top, join(top, '.git'), folder].every((path) => lstatSync(path).uid === 0);
+      return { top, stamp, rootsFolder: isRoots ? folder : undefined };
     }
     if (top === dirname(top)) return undefined;
   }
