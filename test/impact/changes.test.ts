@@ -45,15 +45,6 @@ describe('what changes', () => {
       { changed: ['a'] },
     ],
     [
-      "the tree's Python",
-      {
-        ...app("{{ salt['own.name']() }}: test.nop"),
-        'salt/_modules/own.py': "import re\ndef name():\n    return 'a'\n",
-      },
-      { 'salt/_modules/own.py': "def name():\n    return __salt__['grains.get']('id')\n" },
-      { added: ['web1'], removed: ['a'] },
-    ],
-    [
       "the tree's TypeScript",
       {
         ...app("{{ salt['own.name']() }}: test.nop"),
@@ -81,6 +72,17 @@ describe('what changes', () => {
     ],
   ])('%s', async (_rule, first, edits, group) => {
     expect(await impactOf(first, edits)).toMatchObject({ groups: [group], failed: {}, unknown: {} });
+  });
+
+  test("the tree's Python", { tags: 'python3' }, async () => {
+    const found = await impactOf(
+      {
+        ...app("{{ salt['own.name']() }}: test.nop"),
+        'salt/_modules/own.py': "import re\ndef name():\n    return 'a'\n",
+      },
+      { 'salt/_modules/own.py': "def name():\n    return __salt__['grains.get']('id')\n" },
+    );
+    expect(found).toMatchObject({ groups: [{ added: ['web1'], removed: ['a'] }], failed: {}, unknown: {} });
   });
 
   test('groups are alike within, and the largest is first', async () => {
@@ -158,6 +160,19 @@ master_tops: {saltclass: {path: ROOT/class}}`;
 
 describe('what only the minion knows', () => {
   const touch = "{{ salt['cmd.run']('touch ROOT/ran') }}";
+
+  async function expectUnknown(edits, why) {
+    const { repo, write, impact } = repositoryOf({ ...TEMPLATED, 'salt/app.conf': 'a' });
+    write(edits);
+    expect(await impact()).toEqual({
+      groups: [],
+      unchanged: [],
+      failed: {},
+      unknown: { web1: expect.stringMatching(why) },
+    });
+    expect(existsSync(join(repo, 'ran'))).toBe(false);
+  }
+
   test.each([
     [app(`a: test.nop\n# ${touch}`), /^app.sls:2: cmd.run /],
     [{ 'salt/app.conf': `\n\n${touch}` }, /^app.conf:3: cmd.run /],
@@ -176,26 +191,19 @@ describe('what only the minion knows', () => {
       { 'salt/app.conf': "{{ salt['own.f']() }}", 'salt/_modules/own.py': "open('ROOT/ran', 'w')\ndef f(): pass" },
       /^app.conf:1: own.f of _modules\/own.py /,
     ],
-    [
+    [app("{{ salt['pillar.file_exists']('a') }}"), /^app.sls:1: .*pillar_roots/],
+    [{ 'salt/_grains/own.py': 'def f(): return {}' }, /_grains/],
+  ])('%j', expectUnknown);
+
+  test('a command whose refusal Python catches', { tags: 'python3' }, () =>
+    expectUnknown(
       {
         'salt/app.conf': "{{ salt['own.f']() }}",
         'salt/_modules/own.py': "def f():\n  try: __salt__['cmd.run']('touch ROOT/ran')\n  except Exception: return 1",
       },
       /^cmd.run /,
-    ],
-    [app("{{ salt['pillar.file_exists']('a') }}"), /^app.sls:1: .*pillar_roots/],
-    [{ 'salt/_grains/own.py': 'def f(): return {}' }, /_grains/],
-  ])('%j', async (edits, why) => {
-    const { repo, write, impact } = repositoryOf({ ...TEMPLATED, 'salt/app.conf': 'a' });
-    write(edits);
-    expect(await impact()).toEqual({
-      groups: [],
-      unchanged: [],
-      failed: {},
-      unknown: { web1: expect.stringMatching(why) },
-    });
-    expect(existsSync(join(repo, 'ran'))).toBe(false);
-  });
+    ),
+  );
 });
 
 test.each([
