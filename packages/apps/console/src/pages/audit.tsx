@@ -7,6 +7,7 @@ import { type Column, LongTable } from '../parts/long-table.tsx';
 import { Status } from '../parts/marks.tsx';
 import { Empty, Loaded } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
+import { Pager } from '../parts/pager.tsx';
 import { counted, numeral, startOfJid, type Wording } from '../parts/wording.ts';
 import { useMay } from '../rights.ts';
 import { addressWith, choiceOf, go } from '../state/route.ts';
@@ -167,13 +168,9 @@ function Records({ query }: { query: URLSearchParams }): JSX.Element {
           )
         }
       </Loaded>
-      {(before || older) && (
-        <nav class="toolbar" aria-label="More records">
-          {before && <a href={addressWith({ before: undefined })}>Newest</a>}
-          {older && <a href={addressWith({ before: older })}>Older</a>}
-          {older && <span class="faint">Searched back to {timeText(new Date(startOfJid(older)).toISOString())}</span>}
-        </nav>
-      )}
+      <Pager label="More records" before={before} older={older}>
+        {older && <span class="faint">Searched back to {timeText(new Date(startOfJid(older)).toISOString())}</span>}
+      </Pager>
       {shown && <WholeRecord record={shown} onClose={() => setShown(undefined)} />}
     </>
   );

@@ -6,6 +6,7 @@ import { type Column, LongTable } from '../parts/long-table.tsx';
 import { Ago, Meter, PreviewMark, StatusOfJob } from '../parts/marks.tsx';
 import { Empty, Loaded } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
+import { Pager } from '../parts/pager.tsx';
 import { durationText, FAILURES_FIRST, numeral, TARGET_STATUSES } from '../parts/wording.ts';
 import { addressOf, addressWith, choiceOf, go } from '../state/route.ts';
 import { useDraft } from '../state/use-draft.ts';
@@ -70,12 +71,7 @@ function Listed(props: { label: string; jobs: Query<JobsAnswer>; before?: string
           return <LongTable key={before} label={label} items={data.jobs} columns={COLUMNS} keyOf={({ jid }) => jid} />;
         }}
       </Loaded>
-      {(before || older) && (
-        <nav class="toolbar" aria-label="More jobs">
-          {before && <a href={addressWith({ before: undefined })}>Newest</a>}
-          {older && <a href={addressWith({ before: older })}>Older</a>}
-        </nav>
-      )}
+      <Pager label="More jobs" before={before} older={older} />
     </>
   );
 }

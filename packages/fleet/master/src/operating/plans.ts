@@ -6,7 +6,7 @@ import type { Requester } from '../access/requester.ts';
 import { clipped, textOf } from '../overview/leaves.ts';
 import type { Parts } from '../parts.ts';
 import { assertMayApply } from '../plans/apply.ts';
-import { isExpired, planOfRow, requirePlan, type StoredPlan } from '../plans/records.ts';
+import { requirePlan, type StoredPlan, unexpiredPlans } from '../plans/records.ts';
 import { assertMayUse, mayUse } from '../plans/rights.ts';
 import { slsOf } from '../plans/views.ts';
 import { pageOf } from './plan-changes.ts';
@@ -31,7 +31,7 @@ const rowOf = ({ id, user, call, minions, changing, appliedBy, jid }: StoredPlan
 });
 
 export async function planRowsOf({ requester, store }: Context): Promise<PlanRow[]> {
-  const plans = (await store.plans.all()).filter(({ id }) => !isExpired(id)).map(planOfRow);
+  const plans = await unexpiredPlans(store);
   return plans.filter((plan) => mayUse(plan, requester, runnerCall('list'))).map(rowOf);
 }
 

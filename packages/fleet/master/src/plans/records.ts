@@ -20,14 +20,17 @@ const requestSchema = fields({
 export type PlanRequest = Omit<z.output<typeof requestSchema>, 'call'> & { readonly call: Call };
 export type StoredPlan = PlanRequest & { readonly id: string; readonly appliedBy?: string; readonly jid?: string };
 
-export const isExpired = (id: string): boolean => hasPlanExpired(id, jidAt(Date.now()));
+const isExpired = (id: string): boolean => hasPlanExpired(id, jidAt(Date.now()));
 
-export const planOfRow = ({ id, request, applied_by, jid }: PlanHeading): StoredPlan => ({
+const planOfRow = ({ id, request, applied_by, jid }: PlanHeading): StoredPlan => ({
   ...requestSchema.parse(unpack(request)),
   id,
   appliedBy: applied_by ?? undefined,
   jid: jid ?? undefined,
 });
+
+export const unexpiredPlans = async (store: Parts<'store'>['store']): Promise<StoredPlan[]> =>
+  (await store.plans.all()).filter(({ id }) => !isExpired(id)).map(planOfRow);
 
 export async function requirePlan(id: string, { store }: Parts<'store'>): Promise<StoredPlan & { outcome(): Value }> {
   const row = await store.plans.find(id);

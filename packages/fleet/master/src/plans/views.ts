@@ -3,7 +3,7 @@ import { timeOfJid } from '@saltern/jobs';
 import type { LooseRecord, Value } from '@saltern/values';
 import type { Requester } from '../access/requester.ts';
 import type { Parts } from '../parts.ts';
-import { isExpired, planOfRow, requirePlan, type StoredPlan } from './records.ts';
+import { requirePlan, type StoredPlan, unexpiredPlans } from './records.ts';
 import { assertMayUse, mayUse } from './rights.ts';
 
 type Viewer = Parts<'store'> & { readonly requester: Requester; readonly call: Call };
@@ -33,6 +33,6 @@ const summaryOf = ({ id, user, call, minions, changing, appliedBy, jid }: Stored
 });
 
 export async function listPlans({ requester, call, store }: Viewer): Promise<LooseRecord[]> {
-  const plans = (await store.plans.all()).filter(({ id }) => !isExpired(id)).map(planOfRow);
+  const plans = await unexpiredPlans(store);
   return plans.filter((plan) => mayUse(plan, requester, call)).map(summaryOf);
 }

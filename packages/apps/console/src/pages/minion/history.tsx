@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { type Column, LongTable } from '../../parts/long-table.tsx';
 import { Ago, Status } from '../../parts/marks.tsx';
 import { Empty, Loaded } from '../../parts/notices.tsx';
+import { Pager } from '../../parts/pager.tsx';
 import { TARGET_STATUSES, tallyText } from '../../parts/wording.ts';
 import { addressOf, addressWith } from '../../state/route.ts';
 import { type Refresh, useRunner } from '../../state/use-query.ts';
@@ -59,12 +60,7 @@ export function History({ id, query, refresh }: Props): JSX.Element {
           )
         }
       </Loaded>
-      {(before || older) && (
-        <nav class="toolbar" aria-label="More jobs">
-          {before && <a href={addressWith({ before: undefined })}>Newest</a>}
-          {older && <a href={addressWith({ before: older })}>Older</a>}
-        </nav>
-      )}
+      <Pager label="More jobs" before={before} older={older} />
     </>
   );
 }

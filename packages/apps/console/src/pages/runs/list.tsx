@@ -4,9 +4,10 @@ import { type Column, LongTable } from '../../parts/long-table.tsx';
 import { Ago, Status } from '../../parts/marks.tsx';
 import { Empty, Loaded } from '../../parts/notices.tsx';
 import { PageHeading } from '../../parts/page-heading.tsx';
+import { Pager } from '../../parts/pager.tsx';
 import { durationText, startOfJid, type Wording } from '../../parts/wording.ts';
 import { useMay } from '../../rights.ts';
-import { addressOf, addressWith } from '../../state/route.ts';
+import { addressOf } from '../../state/route.ts';
 import { useRunner } from '../../state/use-query.ts';
 
 export const RUN_STATUSES: Readonly<Record<RunStatus, Wording>> = {
@@ -62,12 +63,7 @@ export function RunsPage({ query }: { query: URLSearchParams }): JSX.Element {
           )
         }
       </Loaded>
-      {(before || older) && (
-        <nav class="toolbar" aria-label="More runs">
-          {before && <a href={addressWith({ before: undefined })}>Newest</a>}
-          {older && <a href={addressWith({ before: older })}>Older</a>}
-        </nav>
-      )}
+      <Pager label="More runs" before={before} older={older} />
     </>
   );
 }
