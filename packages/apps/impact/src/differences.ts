@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { diffLines, isBinary, LARGEST_DIFFED_BYTES, splitLines } from '@saltern/text';
-import { compareText, equals, isMapping, type Mapping, str, typeName, type Value } from '@saltern/values';
+import { append, compareText, equals, isMapping, type Mapping, str, typeName, type Value } from '@saltern/values';
 import { bytesIn, type Contents, pathOf } from './compile/contents.ts';
 import type { Highstate, State } from './compile/highstate.ts';
 import type { ImpactGroup } from './report.ts';
@@ -56,7 +56,7 @@ const doesSame = (one: State, other?: State): boolean =>
 
 function byId(states: readonly State[]): Map<string, State[]> {
   const found = new Map<string, State[]>();
-  for (const state of states) found.set(state.chunk.id, [...(found.get(state.chunk.id) ?? []), state]);
+  for (const state of states) append(found, state.chunk.id, state);
   return found;
 }
 

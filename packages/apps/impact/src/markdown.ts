@@ -1,3 +1,4 @@
+import { append } from '@saltern/values';
 import type { Impact, ImpactGroup } from './report.ts';
 
 /** Longer than any run of backticks in the text, so that nothing in that can end the code. */
@@ -31,7 +32,7 @@ function groupSection({ minions, added, removed, changed, pillar, files }: Impac
 
 function reasonSections(label: string, reasons: Record<string, string>): string[] {
   const alike = new Map<string, string[]>();
-  for (const [minion, reason] of Object.entries(reasons)) alike.set(reason, [...(alike.get(reason) ?? []), minion]);
+  for (const [minion, reason] of Object.entries(reasons)) append(alike, reason, minion);
   return [...alike].flatMap(([reason, minions]) => [
     `### ${label} ${count(minions)}`,
     `- Minions: ${list(minions)}`,

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { type MasterConfig, type MasterSettings, silentLog } from '@saltern/config';
+import { isWithin } from '@saltern/text';
 import { fixedPartOf, loadGit, localDisk, type TreeFile, usesGit } from '@saltern/tree';
 import { repr, UserError } from '@saltern/values';
 import { Revision } from './compile/revision.ts';
 import { Secrets } from './compile/secrets.ts';
 import type { ImpactOptions } from './report.ts';
 import { type Checkout, Repository } from './trees/repository.ts';
-import { isWithin, revisionDisk } from './trees/revision-disk.ts';
+import { revisionDisk } from './trees/revision-disk.ts';
 
 /** Into the scratch folder, once, so that both revisions see the same commits and the master's copies stay as they are. */
 export async function fetchRemotes(settings: MasterSettings): Promise<void> {

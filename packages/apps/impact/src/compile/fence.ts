@@ -4,10 +4,9 @@ import { arg, defineFunction } from '@saltern/kit';
 import { ANY_NAME, type KindName, type Source, splitName } from '@saltern/registry';
 import { createBuiltInCatalog, type MinionCatalog } from '@saltern/runtime';
 import { bytesOf, type TreeFile } from '@saltern/tree';
-import type { Value } from '@saltern/values';
+import { oncePer, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { isPurePython, type OwnCode } from '../trees/own-code.ts';
-import { remembered } from '../trees/remembered.ts';
 import type { Attempt } from './attempt.ts';
 
 /** Ours that read only their arguments, the grains, the pillar, the config and the tree. Any other is never run. */
@@ -24,7 +23,7 @@ const SAME_EVERYWHERE = new RegExp(
   ].join('|')})$`,
 );
 
-const ourDefinition = remembered((name) => createBuiltInCatalog().findFunction(name));
+const ourDefinition = oncePer((name: string) => createBuiltInCatalog().findFunction(name));
 
 /** A machine that has only the files which the tree has served, by their local paths. */
 export function absentHost(served: ReadonlyMap<string, TreeFile>, refuse: () => never): Host {
@@ -46,7 +45,7 @@ export function fenced(
 ): MinionCatalog {
   const withheld = (kind: KindName, name: string) =>
     code.files.find((file) => file.kind === kind && !file.mayRun && file.names.includes(name));
-  const hostFor = remembered((what) => absentHost(served, () => attempt.beforeVarying(what)));
+  const hostFor = oncePer((what: string) => absentHost(served, () => attempt.beforeVarying(what)));
   /** A copy is quicker, and will do for ours, which derive no context to ask the host with. */
   const away = (context: Context, what: string, isOurs = false): Context =>
     isOurs ? { ...context, host: hostFor(what) } : context.derive({ host: hostFor(what) });
@@ -101,7 +100,7 @@ export function fenced(
   const over = (catalog: Catalog): Catalog => ({
     ...catalog,
     own,
-    findFunction: remembered(async (name) =>
+    findFunction: oncePer(async (name: string) =>
       attempt.answers?.has(name) ? answered(catalog, name) : find(catalog, name),
     ),
     async runPython(context, script) {

@@ -20,10 +20,9 @@ import {
   type Upstream,
 } from '@saltern/runtime';
 import type { Disk, FileTree, TreeFile } from '@saltern/tree';
-import { clone, type Mapping, mapping, str, UserError } from '@saltern/values';
+import { clone, type Mapping, mapping, oncePer, str, UserError } from '@saltern/values';
 import type { Minion } from '../fleet.ts';
 import { type OwnCode, surveyOwnCode } from '../trees/own-code.ts';
-import { remembered } from '../trees/remembered.ts';
 import { Attempt } from './attempt.ts';
 import { absentHost, fenced } from './fence.ts';
 import type { Secrets } from './secrets.ts';
@@ -90,9 +89,9 @@ export class Revision {
     this.#minion = minionConfigUnder(config);
     const catalog = createCatalog(this.#minion.settings, silentLog);
     const tree = ownRoots(partsOf(this.#master, catalog, new Map(), secrets)).openFiles();
-    const listings = remembered((saltenv) => remembered((folder) => tree.list(saltenv, folder || undefined)));
-    const found = remembered((saltenv) =>
-      remembered(async (path) => {
+    const listings = oncePer((saltenv: string) => oncePer((folder: string) => tree.list(saltenv, folder || undefined)));
+    const found = oncePer((saltenv: string) =>
+      oncePer(async (path: string) => {
         const file = await tree.find(saltenv, path);
         if (file) this.#served.set(file.localPath, file);
         if (file) this.#paths.add(path);
@@ -153,7 +152,7 @@ export class Revision {
   }
 
   /** Code that may not run is not even copied. */
-  readonly #synced = remembered(async (key): Promise<Synced> => {
+  readonly #synced = oncePer(async (key: string): Promise<Synced> => {
     const saltenvs: string[] = JSON.parse(key);
     const code = await surveyOwnCode(this.files, saltenvs);
     const config = withSettings(this.#minion, { cachedir: mkdtempSync(join(this.scratch, 'code-')) });

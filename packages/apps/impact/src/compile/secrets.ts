@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { accessSync, constants, cpSync, mkdtempSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Overseer } from '@saltern/template';
-import { remembered } from '../trees/remembered.ts';
+import { oncePer } from '@saltern/values';
 
 /** What stands for a secret differs from run to run. */
 export const withoutTokens = (text: string): string => text.replace(/sealed:v1:[\w-]+/g, '<sealed>');
@@ -32,7 +32,7 @@ export class Secrets {
   };
 
   /** GnuPG writes in its home, and its agent ends when that is removed. */
-  readonly #copyOf = remembered((home): string | undefined => {
+  readonly #copyOf = oncePer((home: string): string | undefined => {
     try {
       accessSync(home, constants.R_OK | constants.X_OK);
     } catch {

@@ -2,11 +2,10 @@ import { type Chunk, compileChunks, SlsLoader, type SlsTree } from '@saltern/eng
 import { Session } from '@saltern/session';
 import { renderData } from '@saltern/template';
 import { findSls } from '@saltern/tree';
-import { clone, isMapping, lookup, repr, str, type Value } from '@saltern/values';
+import { append, clone, isMapping, lookup, oncePer, repr, str, type Value } from '@saltern/values';
 import { type Fault, placed } from '../compile/attempt.ts';
 import { type Contents, ContentsReader, isOn } from '../compile/contents.ts';
 import { compileStates, type Highstate, matchTops, syncedFor } from '../compile/highstate.ts';
-import { remembered } from '../trees/remembered.ts';
 import { safeCause } from './causes.ts';
 import { type LineShower, lineShower } from './lines.ts';
 import { labelFor, MarkedPillar } from './marked-pillar.ts';
@@ -144,8 +143,8 @@ export class WithoutPillar implements Shown {
     return this.#rendered(saltenv)(sls);
   }
 
-  readonly #rendered = remembered((saltenv) =>
-    remembered(async (sls) => {
+  readonly #rendered = oncePer((saltenv: string) =>
+    oncePer(async (sls: string) => {
       this.#job ??= this.#session();
       const session = await this.#job;
       const { context } = session;
@@ -163,7 +162,7 @@ export class WithoutPillar implements Shown {
       for (const chunk of chunks ?? []) {
         for (const which of ['id', 'name'] as const) {
           const real = this.#marked.expand(chunk[which]);
-          twins[which].set(real, [...(twins[which].get(real) ?? []), chunk]);
+          append(twins[which], real, chunk);
         }
       }
       const plain = (value: Value): Value => session.asWritten(value);

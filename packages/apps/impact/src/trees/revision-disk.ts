@@ -1,13 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { MOST_LINKS } from '@saltern/host';
+import { isWithin } from '@saltern/text';
 import { type Disk, type Kind, localDisk, type Resolved } from '@saltern/tree';
-import { remembered } from './remembered.ts';
+import { oncePer } from '@saltern/values';
 import type { Checkout } from './repository.ts';
-
-const MOST_LINKS = 40;
-
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
 
 /**
  * This machine's files, with a checkout in the place of its folder. So the config's paths stay as they are, and links
@@ -23,12 +20,12 @@ export function revisionDisk(
   const kindOnDisk = (path: string): Kind | undefined => localDisk.kindOf(dirname(path), basename(path));
   const borrowed = shared.filter((path) => kindOnDisk(inCopy(path)) === undefined);
 
-  const located = remembered((path): string => {
+  const located = oncePer((path: string): string => {
     const submodule = checkout?.lacking.find((folder) => isWithin(folder, path));
     if (submodule) onLacking(submodule);
     return borrowed.some((folder) => isWithin(folder, path)) ? path : inCopy(path);
   });
-  const kindAt = remembered((path) => kindOnDisk(located(path)));
+  const kindAt = oncePer((path: string) => kindOnDisk(located(path)));
   const linkTarget = (path: string): string => localDisk.linkTarget(located(path));
 
   function follow(path: string): Resolved | undefined {
@@ -49,10 +46,10 @@ export function revisionDisk(
 
   return {
     isWhole: true,
-    resolve: remembered(follow),
+    resolve: oncePer(follow),
     kindOf: (folder, name) => kindAt(`${folder}/${name}`),
     linkTarget,
-    children: remembered((named) => {
+    children: oncePer((named: string) => {
       const folder = follow(named)?.realPath;
       if (folder === undefined) return new Map();
       const children = new Map(localDisk.children(located(folder)));
@@ -62,7 +59,7 @@ export function revisionDisk(
       }
       return children;
     }),
-    file: remembered((path) => {
+    file: oncePer((path: string) => {
       const file = localDisk.file(located(path));
       let bytes: Buffer | undefined;
       return { ...file, keptBytes: () => (bytes ??= readFileSync(file.localPath)) };

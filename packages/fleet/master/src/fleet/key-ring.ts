@@ -29,7 +29,7 @@ function byMinion(rows: readonly KeyRow[]): Map<string, Keys> {
 }
 
 /** Another master changed the minion's keys first. */
-class Overtaken extends Error {}
+class KeyConflictError extends Error {}
 
 function changed({ own, denied }: Keys, action: KeyAction, key: KeyEntry): Keys {
   if (action === 'delete') return key.status === 'denied' ? { own } : { denied };
@@ -163,7 +163,7 @@ export class KeyRing {
         try {
           return await work(this.keys.get(minion) ?? {});
         } catch (error) {
-          if (!(error instanceof Overtaken)) throw error;
+          if (!(error instanceof KeyConflictError)) throw error;
           await this.refresh([minion]);
         }
       }
@@ -178,7 +178,7 @@ export class KeyRing {
       cluster.readAgain(minion);
       throw error;
     });
-    if (!isSaved) throw new Overtaken();
+    if (!isSaved) throw new KeyConflictError();
     this.set(minion, keys);
   }
 
