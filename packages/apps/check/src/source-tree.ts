@@ -85,8 +85,10 @@ export class SourceTree {
   }
 
   /** A template may also name a file of the tree by its absolute path. */
-  async readImported(saltenv: string, path: string): Promise<SourceFile | undefined> {
-    return this.read(saltenv, await pathInTree(this.files, saltenv, path).catch(() => path));
+  readImported(saltenv: string, path: string): Promise<SourceFile | undefined> {
+    return this.step('import', { saltenv, path }, async () =>
+      this.read(saltenv, await pathInTree(this.files, saltenv, path).catch(() => path)),
+    );
   }
 
   /** The files of all environments whose paths are wanted, but for hidden ones such as those under `.git`. */

@@ -37,7 +37,7 @@ async function reportOf(files, master = '', borrowFrom = undefined) {
 
 const HG = { 'salt/a.sls': 'a: hg.latest' };
 
-test('lists what is borrowed, of every kind', async () => {
+test('lists what is borrowed, of every kind', { tags: 'python3' }, async () => {
   const salt = installSalt();
   const files = {
     ...HG,

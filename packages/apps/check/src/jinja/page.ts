@@ -39,6 +39,9 @@ export class Page {
   private readonly lines: Line[] = [];
   private mayBreak = false;
 
+  /** An import's text is never read, and may be a megabyte of data. */
+  constructor(private readonly isKept = true) {}
+
   /** Before a call. In `{{- more() }}` on a line of its own, the macro is likely to bring back the line break. */
   expectLines({ file, line }: Pen): void {
     const last = this.lines.at(-1);
@@ -47,6 +50,7 @@ export class Page {
 
   /** `advances`: the text is the template's own, so its lines are the template's too. */
   write(text: string, pen: Pen, advances: boolean): void {
+    if (!this.isKept) return;
     const before = this.lines.at(-1);
     const isBroken = this.mayBreak && text === UNKNOWN;
     if (text !== '') this.mayBreak = false;

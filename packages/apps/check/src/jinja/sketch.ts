@@ -60,7 +60,7 @@ export class Sketcher {
   async sketches(template: Parsed, first: Scope, depth = 0): Promise<{ pages: Line[][]; scope: Scope }> {
     const pages: Line[][] = [];
     for (;;) {
-      const frame = { page: new Page(), origin: template, scope: new Map(first), conditions: [], depth };
+      const frame = { page: new Page(depth === 0), origin: template, scope: new Map(first), conditions: [], depth };
       const isComplete = await this.draw(template.body, frame);
       pages.push(frame.page.finish());
       const isSpent = pages.length >= MOST_SKETCHES || this.statements > MOST_STATEMENTS;
