@@ -1,5 +1,4 @@
 export * from './address-kinds.ts';
-export * from './centred.ts';
 export * from './common-runs.ts';
 export * from './diff.ts';
 export * from './format-time.ts';

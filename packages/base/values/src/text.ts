@@ -7,6 +7,12 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export const splitWords = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 
+/** As Python's `str.center`, which puts an odd space on the left only if the width is odd too. */
+export function centred(text: string, width: number): string {
+  const spare = width - text.length;
+  return (' '.repeat(Math.floor(spare / 2) + (spare & width & 1)) + text).padEnd(width);
+}
+
 /** Refuses a file that is too large to hold as text, which a caller who knows its size can do before reading it. */
 export function checkTextSize(bytes: number, file: string): void {
   if (bytes <= LARGEST_TEXT_MIB * 2 ** 20) return;

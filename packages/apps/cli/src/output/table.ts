@@ -1,5 +1,4 @@
-import { centred } from '@saltern/text';
-import { isMapping, type Mapping, type Value } from '@saltern/values';
+import { centred, isMapping, type Mapping, type Value } from '@saltern/values';
 import { nested, nestedLines, RULE, sortedEntries } from './nested.ts';
 import { linesOf, type Outputter, type Style } from './style.ts';
 

@@ -1,7 +1,6 @@
 import { arg, defineFunction } from '@saltern/kit';
 import { wrapLine } from '@saltern/template';
-import { centred } from '@saltern/text';
-import { UserError } from '@saltern/values';
+import { centred, UserError } from '@saltern/values';
 import * as z from 'zod';
 
 const WIDEST = 10_000;
