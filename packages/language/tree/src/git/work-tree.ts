@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 
-interface WorkTree {
+export interface WorkTree {
   readonly top: string;
   /** Changes with every commit, checkout and reset. */
   readonly stamp: string;
