@@ -272,7 +272,7 @@ test('reads the config', async () => {
   ]);
 });
 
-test('finds returners and engines that are not there', async () => {
+test('finds returners and engines that are not there', { tags: 'python3' }, async () => {
   const files = { 'etc/minion': 'return: syslog,redis', 'salt/_engines/bell.py': '' };
   expect(await found(files, 'event_return: mysql\nengines: [slack, {door: {engine_module: bell}}]')).toEqual([
     'error setting etc/master:3 mysql',
@@ -307,7 +307,7 @@ test('finds a secret that is granted by grain, and no other', async () => {
   ]);
 });
 
-test('knows the modules of the tree, and what their Python lacks', async () => {
+test('knows the modules of the tree, and what their Python lacks', { tags: 'python3' }, async () => {
   const python = lines(
     '"""import salt.in_a_string"""',
     'import os, salt.utils.path, salt.utils.napalm',
@@ -347,7 +347,7 @@ test("accepts Nunjucks and the tree's own extensions, and finds a fault of synta
   expect(await found(files, master)).toEqual(['error syntax salt/b.sls:3']);
 });
 
-test('finds a runner that pillar calls in vain, also for want of a master', async () => {
+test('finds a runner that pillar calls in vain, also for want of a master', { tags: 'python3' }, async () => {
   const calls = ['net.peers', 'net.gone', 'cloud.query', 'mine.get'].map(
     (name) => `{% do salt['saltutil.runner']('${name}') %}`,
   );
@@ -364,7 +364,7 @@ test('finds a runner that pillar calls in vain, also for want of a master', asyn
   );
 });
 
-test('reads Python outside the tree, finds Python 2, and knows grains of your own', async () => {
+test('reads Python outside the tree, finds Python 2, and knows grains of your own', { tags: 'python3' }, async () => {
   const files = {
     'ext/pillar/racks.py': "import salt.utils.napalm\ndef ext_pillar(*_):\n    return __grains__['fc_wwn']",
     'ext/modules/till.py': "__virtualname__ = 'cash'\ndef total(): pass",

@@ -52,7 +52,7 @@ describe.each(['None', 'jinja'])('with the template %s, a source is read again',
     expect(await copyAfter(template, `change: {${change}}\nROOT/after: {COPY}`)).toBe('new\n');
   });
 
-  test('by a state that Python calls after changing it', async () => {
+  test('by a state that Python calls after changing it', { tags: 'python3' }, async () => {
     expect(
       await copyAfter(
         template,

@@ -96,7 +96,7 @@ describe('a slot of the tree is called, and shown as written', () => {
     expect(JSON.stringify(await call('state.show_sls', 'main'))).toContain(`"${SLOT}"`);
   });
 
-  test('in Python', async () => {
+  test('in Python', { tags: 'python3' }, async () => {
     const source = `#!py\ndef run():\n  return {'ROOT/out': {'file.managed': [{'contents': ['${SLOT}', __pillar__['slot'], __grains__['x']]}]}}`;
     expect((await applied({ 'salt/main.sls': source }, { grains: { x: SLOT } })).written).toBe(`ran\nran\n${SLOT}`);
   });
@@ -208,19 +208,20 @@ describe('a token', () => {
     [writing('{{ pillar.password | int }}'), 'cannot look into a sealed value'],
     [templated("{{ salt.cmd.shell('echo ' ~ pillar.password ~ ' | md5sum') }}"), 'cmd.shell was given a sealed value'],
     [{ ...writing('{{ pillar.a }}'), 'pillar/own.sls': "a: {{ 'x' | seal | md5 }}" }, 'Apply the filter first'],
-    ...[
-      'hashlib.sha256(secret).hexdigest()',
-      "base64.b64encode(b'app:' + secret).decode()",
-      'secret.decode().upper()',
-    ].map((made) => [
-      {
-        'salt/main.sls': 'ROOT/out:\n  file.managed: [source: salt://out.py, template: py]',
-        'salt/out.py': `import base64, hashlib\ndef run():\n  secret = __pillar__['password'].encode()\n  return ${made}`,
-      },
-      'has encoded the token',
-    ]),
   ])('that cannot be opened in time stops the run (%#)', async (files, message) => {
     const { written, told } = await applied(files);
     expect([written, told]).toEqual([undefined, expect.stringContaining(message)]);
+  });
+
+  test.each([
+    'hashlib.sha256(secret).hexdigest()',
+    "base64.b64encode(b'app:' + secret).decode()",
+    'secret.decode().upper()',
+  ])('that Python encodes with %s stops the run', { tags: 'python3' }, async (made) => {
+    const { written, told } = await applied({
+      'salt/main.sls': 'ROOT/out:\n  file.managed: [source: salt://out.py, template: py]',
+      'salt/out.py': `import base64, hashlib\ndef run():\n  secret = __pillar__['password'].encode()\n  return ${made}`,
+    });
+    expect([written, told]).toEqual([undefined, expect.stringContaining('has encoded the token')]);
   });
 });

@@ -123,18 +123,21 @@ test('the settings choose what is synced, and which grains there are', async () 
   ]);
 });
 
-test.each([
+for (const [path, code, contents] of [
   ['_modules/own.js', 'throw new Error("no licence");', "{{ salt['own.get']() if 'own.get' in salt else 'default' }}"],
   ['_modules/own.py', 'raise OSError("no licence")', "{{ salt['own.get']() if 'own.get' in salt else 'default' }}"],
   ['_modules/pillar.js', 'throw new Error("no licence");', "{{ salt['pillar.get']('a', 'default') }}"],
   ['_states/file.py', 'raise OSError("no licence")', 'default'],
   ['_grains/own.js', 'export const a = () => { throw new Error("no licence"); };', "{{ grains.get('a', 'default') }}"],
   ['_grains/own.py', 'raise OSError("no licence")', "{{ grains.get('a', 'default') }}"],
-])('a run does not go on with default values when %s fails', async (path, code, contents) => {
-  const files = { [`salt/${path}`]: code };
-  const { said, retcode, isMade } = await apply(`ROOT/made: {file.managed: [contents: "${contents}"]}`, { files });
-  expect([said, retcode > 0, isMade]).toEqual([expect.stringContaining('no licence'), true, false]);
-});
+])
+  test(`a run does not go on with default values when ${path} fails`, {
+    tags: path.endsWith('.py') ? 'python3' : [],
+  }, async () => {
+    const files = { [`salt/${path}`]: code };
+    const { said, retcode, isMade } = await apply(`ROOT/made: {file.managed: [contents: "${contents}"]}`, { files });
+    expect([said, retcode > 0, isMade]).toEqual([expect.stringContaining('no licence'), true, false]);
+  });
 
 test('an empty list of SLS files is no highstate', async () => {
   const { run } = await scratchMinion({ 'salt/top.sls': "base: {'*': [web]}", 'salt/web.sls': TOUCH });

@@ -38,7 +38,7 @@ test('a second run is refused, queued or concurrent, and looking never waits', a
   expect(await call('state.running')).toEqual([]);
 });
 
-test('changes with skip_req set nothing off', async () => {
+test('changes with skip_req set nothing off', { tags: 'python3' }, async () => {
   const { call } = await scratchMinion({
     'salt/_states/own.py':
       "def quiet(name):\n    return dict(name=name, result=True, comment='', changes={'a': 1}, skip_req=True)",

@@ -25,7 +25,9 @@ test('a file that is missing is an error, and no empty value', async () => {
   await expect(call('sdb.get_or_set_hash', 'sdb://nowhere/x')).rejects.toThrow('wasnt found');
 });
 
-test("an address of the tree's own driver is looked up however the setting is asked for", async () => {
+test("an address of the tree's own driver is looked up however the setting is asked for", {
+  tags: 'python3',
+}, async () => {
   const files = { 'salt/_sdb/own.py': 'def get(key, profile=None): return key.upper()' };
   const { call } = await scratchMinion(files, { mine: { driver: 'own' }, db: { password: 'sdb://mine/word' } });
   await call('saltutil.sync_sdb');
