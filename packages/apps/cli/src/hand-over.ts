@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, lstatSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { isWithin } from '@saltern/text';
 import { messageOf, UserError, unlessThrown } from '@saltern/values';
 
 interface Account {
@@ -39,8 +40,6 @@ export function behindRootsLink(folder: string): string {
   const status = lstatSync(folder, { throwIfNoEntry: false });
   return status?.isSymbolicLink() && status.uid === 0 ? resolve(dirname(folder), readlinkSync(folder)) : folder;
 }
-
-export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(folder.replace(/\/?$/, '/'));
 
 function refuseUsersLinks(folder: string): void {
   const status = lstatSync(folder, { throwIfNoEntry: false });

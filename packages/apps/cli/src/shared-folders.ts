@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { MasterSettings } from '@saltern/config';
+import { isWithin } from '@saltern/text';
 import { UserError } from '@saltern/values';
-import { behindRootsLink, isWithin, ownerOf } from './hand-over.ts';
+import { behindRootsLink, ownerOf } from './hand-over.ts';
 import { salternPath } from './own-command.ts';
 
 /** Salt's master trusts what is in its folders, and loads code from `extmods`. */
