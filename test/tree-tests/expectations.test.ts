@@ -36,6 +36,20 @@ conf:
 user-{{ pillar.db.password }}: test.nop
 `,
   'salt/app.conf': 'host {{ grains.fqdn }}\nport {{ pillar.db.port }}\nkey {{ pillar.db.password | base64_encode }}\n',
+  'salt/edits.sls': `
+/etc/edited: {file.managed: [contents: a]}
+later: {file.append: [name: /etc/edited, text: b]}
+/etc/fetched: {file.managed: [contents: a]}
+again: {file.managed: [name: /etc/fetched, source: 'https://example.com/a']}
+/etc/kept: {file.managed: [contents: a]}
+mode: {file.managed: [name: /etc/kept, mode: '4755']}
+/opt/link: {file.symlink: [target: /etc]}
+/etc/gone: file.absent
+tools: {pkg.installed: [pkgs: [vim, telnet: '1.0'], require: [later]]}
+/etc/db.json: {file.serialize: [serializer: json, dataset: {db: {{ pillar.db | json }}, tls: 1}]}
+/etc/db.yml: {file.serialize: [dataset_pillar: db]}
+/etc/merged: {file.serialize: [dataset: {a: 1}, merge_if_exists: True]}
+`,
   'salt/extra.sls': 'extra: test.nop\n',
   'salt/asks.sls': "\n{{ salt['cmd.run']('touch ROOT/asked') }}: test.nop\n",
   'salt/mine.sls':
@@ -43,12 +57,14 @@ user-{{ pillar.db.password }}: test.nop
     "at-{{ 'db' | dns_check(80) }}-{{ salt['own.thing']() }}-{{ salt['file.basename']('/a/b') }}: test.nop\n",
   'salt/broken.sls': '{{ raise("no good: " ~ pillar.db.password | reverse) }}\n',
   'salt/ring.sls': 'a: {test.nop: [require: [b]]}\nb: {test.nop: [require: [a]]}\n',
-  'pillar/top.sls': "base: {'*': [db]}\n",
+  'pillar/top.sls': "base: {'not stray': [db]}\n",
   'pillar/db.sls': `db: {port: 5432, password: ${SECRET}}\n`,
 };
 
 const file = (path, checks) => `expect: {files: {${path}: {${checks}}}}`;
 const differs = (what, expected, found) => `${what}\n  expected: ${expected}\n  found:    ${found}`;
+const notGiven = (id, fun, path) =>
+  `The tree does not give the text that "${id}", a ${fun}, leaves in ${path}. Expect its arguments.`;
 const SHOWN = 'It has:\n  host minion.example.com\n  port <pillar:db:port>\n  key <pillar:db:password>';
 const UNANSWERED = 'cannot be answered without the machine that it is meant for. Say what it returns under "answers".';
 
@@ -109,8 +125,8 @@ const ROWS = [
     differs('db:password in /etc/app.json differs.', "'x'", "'<pillar:db:password>'"),
   ],
   [file('/etc/app.conf', 'json: {a: 1}'), `/etc/app.conf is not JSON. ${SHOWN}`],
-  [file('/etc/none', 'lacks: x'), 'No file.managed or file.recurse writes /etc/none.'],
-  [file('/opt/tool', 'lacks: x'), "The tree does not give the text of /opt/tool. Expect its state's arguments."],
+  [file('/etc/none', 'lacks: x'), 'No state writes /etc/none.'],
+  [file('/opt/tool', 'lacks: x'), notGiven('/opt/tool', 'file.managed', '/opt/tool')],
   ['expect: {no_files: [/etc/none, /opt/tool]}', '"/opt/tool" writes /opt/tool, and should not.'],
   ['sls: asks, expect: {compiles: true}', `asks.sls:2: cmd.run ${UNANSWERED}`],
   ['sls: asks, answers: {cmd.run other: x}, expect: {error: x}', `asks.sls:2: cmd.run ${UNANSWERED}`],
@@ -126,6 +142,40 @@ const ROWS = [
     'sls: broken, expect: {compiles: true}',
     'It does not compile:\n  broken.sls:1: Jinja error. The message may quote the pillar; --show-pillar shows it.',
   ],
+  [`sls: edits, ${file('/etc/edited', 'lacks: b')}`, notGiven('later', 'file.append', '/etc/edited')],
+  [`sls: edits, ${file('/etc/fetched', 'contains: a')}`, notGiven('again', 'file.managed', '/etc/fetched')],
+  [`sls: edits, ${file('/etc/merged', 'lacks: b')}`, notGiven('/etc/merged', 'file.serialize', '/etc/merged')],
+  [`sls: edits, ${file('/etc//kept', 'contains: a')}`, 'ok'],
+  [`sls: edits, ${file('/etc/db.json', `json: {tls: 1, 'db:password': ${SECRET}}`)}`, 'ok'],
+  [`sls: edits, ${file('/etc/db.json', 'json: {tls: true}')}`, differs('tls in /etc/db.json differs.', 'True', '1')],
+  [
+    `sls: edits, ${file('/etc/db.yml', 'contains: user')}`,
+    "/etc/db.yml should contain 'user'. It has:\n  password: <pillar:db:password>\n  port: <pillar:db:port>",
+  ],
+  ['sls: edits, expect: {no_files: [/etc/gone, /etc/db, /opt/*.conf]}', 'ok'],
+  ['sls: edits, expect: {no_files: /opt/}', '"/opt/link" writes /opt, and should not.'],
+  ['sls: edits, expect: {no_files: /etc/*.yml}', '"/etc/db.yml" writes /etc/*.yml, and should not.'],
+  ...['telnet', 'pkg.installed'].map((name) => [
+    `sls: edits, expect: {no_states: ${name}}`,
+    differs('A state should not be there.', `no ${name}`, '"tools", a pkg.installed in edits'),
+  ]),
+  ['sls: edits, expect: {states: {mode: {arguments: {mode: 4755, unless: null}}}}', 'ok'],
+  [
+    'sls: edits, expect: {states: {mode: {arguments: {usr: null}}}}',
+    'file.managed has no argument "usr". Did you mean "user"?',
+  ],
+  [
+    'sls: edits, expect: {states: {tools: {arguments: {require: null}}}}',
+    differs('The argument require of "tools" differs.', 'None', "['later']"),
+  ],
+  ['expect: {no_pillar: db.port}', 'The pillar has db:port, and should not.'],
+  [
+    'minion: stray, expect: {no_pillar: db}',
+    'This minion has no pillar at all. If that is right, expect "pillar: {}".',
+  ],
+  ['minion: stray, expect: {pillar: {}}', 'ok'],
+  ['expect: {pillar: {}}', "The pillar should be empty, and has ['db']."],
+  ['saltenv: prdo, expect: {top: []}', 'There is no environment "prdo".'],
   ['sls: ring, expect: {error: Recursive requisite found}', 'ok'],
 ];
 

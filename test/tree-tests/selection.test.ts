@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../support/scratch.ts';
@@ -38,6 +38,24 @@ test.each([
   const run = saltern(root, 'test', '--junit', 'out.xml', ...args);
   expect(run).toEqual({ status: 2, stdout: '', stderr: `saltern test: ${message}\n` });
   expect(readFileSync(join(root, 'out.xml'), 'utf8')).toContain('<failure ');
+});
+
+test("the master's own external pillar runs only if it cannot reach the machine, and can be answered", () => {
+  const root = scratchFolder({
+    ...SITE,
+    'etc/master': 'extension_modules: ROOT/ext\next_pillar: [dc: north, ca: {}]\n',
+    'ext/pillar/dc.py': "def ext_pillar(minion_id, pillar, name):\n    return {'dc': name}\n",
+    'ext/pillar/ca.py': "open('ROOT/issued', 'w')\ndef ext_pillar(minion_id, pillar):\n    return {}\n",
+    'tests/b.salt-test.yaml':
+      'asks: {expect: {compiles: true}}\n' +
+      'told: {answers: {ext_pillar.ca: {cert: x}}, expect: {pillar: {dc: north, cert: x}}}\n',
+  });
+  const { stdout } = saltern(root, 'test', '-c', 'etc', '--file-root', 'salt', '--pillar-root', 'pillar', 'tests');
+  expect(verdictsIn(stdout)).toEqual({
+    asks: expect.stringContaining('ext_pillar.ca of _pillar/ca.py cannot be'),
+    told: 'ok',
+  });
+  expect(existsSync(join(root, 'issued'))).toBe(false);
 });
 
 test('check does not take a test file for part of the tree', () => {

@@ -23,6 +23,7 @@ test.each([
   ['sls/a.sls pillar/a.sls', 'sls | pillar'],
   ['srv/salt/top.sls srv/pillar/top.sls', 'srv/salt | srv/pillar'],
   ['states/top.sls saltclass/classes/a.yml saltclass/nodes/b.yml', 'states |  | saltclass'],
+  ['salt/web.sls saltclass/classes/a.yml saltclass/nodes/b.yml', 'salt |  | saltclass'],
   ['salt/top.sls formulas/a-formula/a/init.sls', 'salt formulas/a-formula'],
   ['FORMULA salt/init.sls test/salt/pillar/a.sls', '. | test/salt/pillar'],
   ['salt/top.sls pillar/dev/top.sls pillar/dev/a.sls', 'salt | pillar/dev'],

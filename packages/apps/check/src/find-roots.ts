@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { isWithin } from '@saltern/text';
 
 /** The folders of each environment, in the order in which they are searched. */
 export type RootFolders = ReadonlyMap<string, readonly string[]>;
@@ -33,8 +34,6 @@ const isFormula = (folder: string): boolean =>
   has(folder, 'FORMULA') || /-formula$|^salt-formula-/.test(basename(folder));
 const isSaltclass = (folder: string): boolean => has(folder, 'classes') && has(folder, 'nodes');
 
-export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, '/'));
-
 /** Folders side by side are environments if `base` has the top file, and layers of `base` if another has. */
 function rootsOf(folders: readonly string[]): RootFolders {
   const roots = new Map<string, string[]>([['base', []]]);
@@ -55,7 +54,8 @@ function siteIn(folder: string): FoundRoots | undefined {
   const pillars = inner.filter(isPillar);
   const named = inner.filter((own) => STATES.test(basename(own)));
   const isOwnRoot = hasTop(folder) && !isPillar(folder) && !isPillar(dirname(folder));
-  const isBesidePillar = pillars.length > 0 && !isFormula(folder) && !STATES.test(basename(folder));
+  const hasData = pillars.length > 0 || inner.some(isSaltclass);
+  const isBesidePillar = hasData && !isFormula(folder) && !STATES.test(basename(folder));
   const states = isOwnRoot ? [folder] : named.filter((own) => hasTop(own) || hasEnvironments(own) || isBesidePillar);
   if (states.length === 0) return undefined;
   // /srv/salt has its pillar next door.

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { externalSources } from '@saltern/pillar';
 import { jinjaSettings } from '@saltern/template';
+import { isWithin } from '@saltern/text';
 import {
   backendsAmong,
   type Disk,
@@ -15,7 +16,7 @@ import { isMapping, type Mapping, str } from '@saltern/values';
 import { checkTreeSettings, isMasterless, type ReadConfig } from './configs.ts';
 import { checkDaemonExtensions } from './daemon-extensions.ts';
 import { FileRoots } from './file-roots.ts';
-import { isWithin, type RootFolders } from './find-roots.ts';
+import type { RootFolders } from './find-roots.ts';
 import type { Findings } from './findings.ts';
 import { KnownGrains } from './grains.ts';
 import { KnownModules } from './known-modules.ts';

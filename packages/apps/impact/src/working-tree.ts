@@ -7,7 +7,6 @@ import { Secrets } from './compile/secrets.ts';
 import type { Minion } from './fleet.ts';
 import { fetchRemotes, writingIn } from './revisions.ts';
 import { type Shown, WithoutPillar, withPillar } from './showing/shown.ts';
-
 import { WrittenFile } from './showing/written-file.ts';
 
 /** One minion. The real values decide, and a message takes what it shows of them from `shown`. */
@@ -29,7 +28,7 @@ export class WorkingTree {
   static async open(master: MasterConfig, scratch: string, showsPillar: boolean): Promise<WorkingTree> {
     const config = { ...master, settings: writingIn(scratch, master.settings) };
     await fetchRemotes(config.settings);
-    const revision = new Revision(config, localDisk, new Secrets(randomUUID(), scratch), scratch, () => true);
+    const revision = new Revision(config, localDisk, new Secrets(randomUUID(), scratch), scratch, () => true, true);
     return new WorkingTree(revision, showsPillar);
   }
 

@@ -1,13 +1,6 @@
 import { dirname, join, relative } from 'node:path';
-import {
-  type CheckOptions,
-  type Finding,
-  holdsCode,
-  isWithin,
-  type Position,
-  Setup,
-  type TreeCheck,
-} from '@saltern/check';
+import { type CheckOptions, type Finding, holdsCode, type Position, Setup, type TreeCheck } from '@saltern/check';
+import { isWithin } from '@saltern/text';
 import { localDisk } from '@saltern/tree';
 import type { WatchedDisk } from './watched-disk.ts';
 

@@ -1,6 +1,7 @@
 import { existsSync, type FSWatcher, watch } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { type EditedFiles, isWithin } from '@saltern/check';
+import type { EditedFiles } from '@saltern/check';
+import { isWithin } from '@saltern/text';
 import { type Disk, type Kind, localDisk } from '@saltern/tree';
 import { errorCode, UserError } from '@saltern/values';
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
-import { type Finding, isWithin, knownLayoutOf, rootsAround } from '@saltern/check';
+import { type Finding, knownLayoutOf, rootsAround } from '@saltern/check';
+import { isWithin } from '@saltern/text';
 import { type Home, Project, type Roots } from './project.ts';
 import { WatchedDisk } from './watched-disk.ts';
 

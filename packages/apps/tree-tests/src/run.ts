@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Outcome } from '@saltern/check';
 import { loadWorkingTree } from '@saltern/impact';
+import { UserError } from '@saltern/values';
 import { type ConvergeOptions, Converger } from './converge/converger.ts';
 import type { Failure } from './expectations/check.ts';
 import { judge } from './expectations/index.ts';
@@ -44,17 +45,20 @@ export async function* runTests(options: TestOptions): AsyncGenerator<Outcome> {
   const clean = (): void => rmSync(scratch, { recursive: true, force: true });
   process.once('exit', clean);
   const tree = await (await loadWorkingTree()).WorkingTree.open(config, scratch, options.showPillar === true);
+  let hasFailed = false;
   try {
     for (const test of tests) {
       let began = performance.now();
       const compiled = await tree.compile(test.minion);
       const failures = await judge(test, compiled);
+      hasFailed ||= failures.length > 0;
       yield outcomeOf(test, 'test', failures, began);
       if (!converger || !test.converges) continue;
       began = performance.now();
       const verdict = failures.length > 0 ? 'Its test has failed.' : await converger.judge(test, compiled);
       yield outcomeOf(test, 'converge', verdict, began);
     }
+    if (converger && !converger.hasApplied && !hasFailed) throw new UserError('None of the tests has states to apply');
   } finally {
     await tree.close();
     process.off('exit', clean);

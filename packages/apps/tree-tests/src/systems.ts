@@ -116,6 +116,7 @@ const SMALL_VIRTUAL_MACHINE: LooseRecord = {
 export function grainsOf(system: string, id: string): Mapping {
   const [ID, NAME, VERSION_ID, VERSION_CODENAME, kernelrelease, python, systemd] = SYSTEMS[system] as System;
   const release = `ID=${ID}\nNAME="${NAME}"\nVERSION_ID=${VERSION_ID}\nVERSION_CODENAME="${VERSION_CODENAME}"\n`;
+  const lsbRelease = ID === 'ubuntu' ? `DISTRIB_DESCRIPTION="Ubuntu ${VERSION_ID} LTS"\n` : undefined;
   return mapping({
     id,
     server_id: serverId(id),
@@ -129,7 +130,11 @@ export function grainsOf(system: string, id: string): Mapping {
     pythonpath: [],
     kernelrelease,
     systemd: { version: String(systemd) },
-    ...distributionGrains((path) => (path === '/etc/os-release' ? release : undefined), 'x86_64', 'x64'),
+    ...distributionGrains(
+      (path) => ({ '/etc/os-release': release, '/etc/lsb-release': lsbRelease })[path],
+      'x86_64',
+      'x64',
+    ),
     ...SMALL_VIRTUAL_MACHINE,
     ...networkOf(id),
   });

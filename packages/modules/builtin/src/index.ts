@@ -7,6 +7,9 @@ export const loadArchiveRules = async () => ({
   formatOf: (await import('./archive/reading.ts')).formatOf,
   parseOptions: (await import('./archive/options.ts')).parseOptions,
 });
+
+/** For `saltern test` and `saltern impact`. */
+export const loadSerializer = async () => (await import('./file/serialize/serialize.ts')).serializedBy;
 export { type Replacements, withReplacements } from './replacements.ts';
 
 /** Whether one of our providers can manage this machine's packages. */

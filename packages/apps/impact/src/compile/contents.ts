@@ -1,4 +1,6 @@
+import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
+import { loadSerializer } from '@saltern/builtin';
 import type { Chunk, Context, RunningState } from '@saltern/engine';
 import {
   chooseFromAll,
@@ -74,12 +76,20 @@ export class ContentsReader {
     if (fullName === 'file.managed') await this.#addManaged(chunk, inputs);
     else if (fullName === 'file.recurse') await this.#addRecursed(chunk, inputs);
     else await this.#addNamed(chunk, inputs, RENDERS_BY_DEFAULT.test(fullName) ? 'jinja' : null);
+    const serialized = fullName === 'file.serialize' ? await this.#serialized(chunk) : undefined;
+    if (serialized) inputs.files.push(serialized);
     return inputs;
   }
 
   /** The same file, by the arguments of `chunk` and this reader's pillar. */
   again(chunk: Chunk, { source, within }: Contents): Promise<Contents | undefined> {
-    return source ? this.#read(chunk, source, within) : this.#inline(chunk);
+    if (source) return this.#read(chunk, source, within);
+    return chunk.fun === 'serialize' ? this.#serialized(chunk) : this.#inline(chunk);
+  }
+
+  async #serialized({ args }: Chunk): Promise<Contents | undefined> {
+    const bytes = await (await loadSerializer())(new Map(args), this.#context);
+    return bytes && { made: isUtf8(bytes) ? bytes.toString() : bytes };
   }
 
   #templating({ args }: Chunk, fallback: Value = null) {

@@ -91,8 +91,11 @@ export function fenced(
       names: source.names,
       faultOf: source.faultOf,
       find(name) {
+        const call = kind === 'pillar' ? `ext_pillar.${name}` : undefined;
+        const answer = call === undefined ? undefined : attempt.answers?.to(call, [], new Map());
+        if (answer !== undefined) return { compile: () => answer } as Definition;
         const file = withheld(kind, name);
-        return file ? attempt.beforeVarying(file.path) : source.find(name);
+        return file ? attempt.beforeVarying(call ? `${call} of ${file.path}` : file.path) : source.find(name);
       },
     };
   }

@@ -22,6 +22,7 @@ import {
 import type { Disk, FileTree, TreeFile } from '@saltern/tree';
 import { clone, type Mapping, mapping, oncePer, str, UserError } from '@saltern/values';
 import type { Minion } from '../fleet.ts';
+import { adoptLocalCode, NO_LOCAL_CODE } from '../trees/local-code.ts';
 import { type OwnCode, surveyOwnCode } from '../trees/own-code.ts';
 import { Attempt } from './attempt.ts';
 import { absentHost, fenced } from './fence.ts';
@@ -71,6 +72,7 @@ function partsOf(
 /** The master's trees at one revision, with the master and the minions that would use them. It writes only in `scratch`. */
 export class Revision {
   readonly files: FileTree;
+  readonly #code: FileTree;
   readonly #served = new Map<string, TreeFile>();
   readonly #paths = new Set<string>();
   readonly #master: MinionConfig;
@@ -84,8 +86,11 @@ export class Revision {
     private readonly scratch: string,
     /** Whether those who can read the repository can read this file. */
     readonly isPublic: (file: TreeFile) => boolean,
+    /** For made-up minions, to whom the master's own code must not issue a key or a certificate. */
+    distrustsLocalCode = false,
   ) {
-    this.#master = withSettings(configForRendering(config, ''), { disk, pillar_safe_render_error: false });
+    const own = { disk, pillar_safe_render_error: false, ...(distrustsLocalCode ? NO_LOCAL_CODE : {}) };
+    this.#master = withSettings(configForRendering(config, ''), own);
     this.#minion = minionConfigUnder(config);
     const catalog = createCatalog(this.#minion.settings, silentLog);
     const tree = ownRoots(partsOf(this.#master, catalog, new Map(), secrets)).openFiles();
@@ -103,6 +108,7 @@ export class Revision {
       list: (saltenv, folder = '') => listings(saltenv)(folder),
       find: (saltenv, path) => found(saltenv)(path),
     };
+    this.#code = distrustsLocalCode ? adoptLocalCode(this.files, config.settings) : this.files;
   }
 
   attempt(of: 'pillar' | 'states', { answers }: Minion): Attempt {
@@ -154,15 +160,15 @@ export class Revision {
   /** Code that may not run is not even copied. */
   readonly #synced = oncePer(async (key: string): Promise<Synced> => {
     const saltenvs: string[] = JSON.parse(key);
-    const code = await surveyOwnCode(this.files, saltenvs);
+    const code = await surveyOwnCode(this.#code, saltenvs);
     const config = withSettings(this.#minion, { cachedir: mkdtempSync(join(this.scratch, 'code-')) });
     const catalog = createCatalog({ ...this.#master.settings, cachedir: config.settings.cachedir }, silentLog);
     this.#catalogs.push(catalog);
     const mayRun = (path: string): boolean => code.files.some((file) => file.path === path && file.mayRun);
     const runnable: FileTree = {
       environments: async () => saltenvs,
-      list: this.files.list,
-      find: async (saltenv, path) => (mayRun(path) ? this.files.find(saltenv, path) : undefined),
+      list: this.#code.list,
+      find: async (saltenv, path) => (mayRun(path) ? this.#code.find(saltenv, path) : undefined),
     };
     const context = contextOver(partsOf(config, catalog, new Map(), this.secrets), new Map(), new Map(), runnable);
     if (code.files.length > 0) await context.syncCode({ kinds: KINDS_THAT_RENDER, saltenvs, refresh: false });

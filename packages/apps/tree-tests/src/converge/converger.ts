@@ -56,12 +56,25 @@ export class Converger {
     return fault === undefined ? [] : failure(test, fault);
   }
 
+  get hasApplied(): boolean {
+    return this.#known.size > 0;
+  }
+
   #suits({ system }: TreeTest): boolean {
     return system === undefined || grainsOf(system, '').get('osfinger') === this.#system;
   }
 
   #configOf({ minion: { id, saltenv, pillarenv }, ownGrains: grains }: TreeTest): Value {
-    const own = mapping({ id, saltenv, pillarenv, grains, file_client: 'local', root_dir: OWN_FOLDER });
+    const { extension_modules } = this.config.settings;
+    const own = mapping({
+      id,
+      saltenv,
+      pillarenv,
+      grains,
+      extension_modules,
+      file_client: 'local',
+      root_dir: OWN_FOLDER,
+    });
     return new Map([...settingsOfTrees(this.config), ...own]);
   }
 

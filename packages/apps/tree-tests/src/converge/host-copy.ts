@@ -2,13 +2,14 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, existsSync, fstatSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { freemem } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Duplex, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { messageOf, UserError } from '@saltern/values';
 import { leaksOf, mountsOf, pointsToCopy } from './mounts.ts';
-import { AWAIT_BOOT, BOOT, BUILD, KEEP } from './scripts.ts';
+import { AWAIT_BOOT, BOOT, BUILD, KEEP, KILLED_FIRST } from './scripts.ts';
 
 /** By their files in /proc, with the flags of nsenter. */
 const NAMESPACES = { user: 'user', mnt: 'mount', pid: 'pid', net: 'net', uts: 'uts', ipc: 'ipc', cgroup: 'cgroup' };
@@ -41,6 +42,9 @@ function newCgroup(): string {
   return join(mount.point, own, `saltern-test-${randomUUID()}`);
 }
 
+/** In a container, its limit counts. */
+const freeBytes = (): number => Math.min(freemem(), process.constrainedMemory() || Infinity);
+
 /** Each user and group is itself in the copy. */
 function mapIds(pid: number): void {
   for (const name of ['uid_map', 'gid_map']) {
@@ -61,6 +65,7 @@ export class HostCopy {
     const [systemd, hostMounts] = [SYSTEMD.find(existsSync), mountsOf('self')];
     const env = {
       ...{ BUILD, BOOT, DROPPED, NAME: hostname, FQDN: fqdn, SYSTEMD: systemd ?? '' },
+      FREE_KB: String(Math.floor(freeBytes() / 1024)),
       CGROUP: systemd ? newCgroup() : '',
       NAMESERVER: hasNetwork ? FORWARDED_NAMESERVER : '127.0.0.1',
     };
@@ -84,7 +89,7 @@ export class HostCopy {
   async run(argv: readonly string[], input = ''): Promise<Ran> {
     const entering = Object.entries(NAMESPACES).map(([name, flag]) => `--${flag}=${this.#pathOf(name)}`);
     // A shell forks in place of nsenter, which would stop for good when its child is stopped, as in a shutdown.
-    const forking = ['--no-fork', '--', 'sh', '-c', '"$@"; exit $?', 'sh'];
+    const forking = ['--no-fork', '--', 'sh', '-c', `(${KILLED_FIRST}; exec "$@"); exit $?`, 'sh'];
     const inside = ['setpriv', '--bounding-set', DROPPED, 'env', '-C', process.cwd(), ...argv];
     const env = { PATH, HOME: '/root', USER: 'root', LANG: 'C.UTF-8' };
     const child = spawn('nsenter', [...entering, ...forking, ...inside], { env, detached: true });

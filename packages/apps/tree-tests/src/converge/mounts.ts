@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { isWithin } from '@saltern/check';
+import { isWithin } from '@saltern/text';
 
 export interface Mount {
   /** `major:minor`, which all mounts of one file system share. */

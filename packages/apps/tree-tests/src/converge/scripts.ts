@@ -1,6 +1,9 @@
 // The shell scripts that make a copy of the host, each started by the one before it. They get each other, and all
 // values, through the environment and their arguments. Descriptor 3 leads to the process that asked for the copy.
 
+/** Where memory runs out, the kernel then ends the copy's processes before any of the host's. */
+export const KILLED_FIRST = 'echo 1000 >/proc/self/oom_score_adj';
+
 /**
  * On the host. It ends the copy when its input closes, which happens however that process ends. The copy's first
  * process changes its credentials, and so would lose the signal of `--kill-child`. The outer PID namespace's never does.
@@ -9,6 +12,7 @@ export const KEEP = `
 set -eu
 [ -z "$CGROUP" ] || mkdir "$CGROUP"
 (
+  ${KILLED_FIRST}
   [ -z "$CGROUP" ] || echo 0 >"$CGROUP/cgroup.procs"
   exec unshare --pid --fork --kill-child unshare --pid --fork --mount --propagation private sh -c "$BUILD" sh "$@"
 ) </dev/null &
@@ -27,7 +31,7 @@ done
 
 /**
  * As the real root, with mounts of its own. The arguments are the host's mount points, `/` first. All that is written
- * goes to memory. A socket or a device that is seen through such an overlay leads nowhere. No file is edited before the
+ * goes to memory, and together may take half of what is free. A socket or a device that is seen through such an overlay leads nowhere. No file is edited before the
  * host's root is gone, since a symbolic link could lead there.
  */
 export const BUILD = `
@@ -35,7 +39,7 @@ set -eu
 read -r PID _ </proc/self/stat
 export PID
 stage=/dev/shm
-mount -n -t tmpfs -o mode=700 copy $stage
+mount -n -t tmpfs -o mode=700,size=$((FREE_KB * 12 / 32))k copy $stage
 root=$stage/root
 mkdir $root
 count=0
@@ -56,12 +60,12 @@ for point; do
   fi
 done
 cd $root
-mount -n -t tmpfs -o mode=755,nodev,nosuid run run
-mount -n -t tmpfs -o mode=755,nosuid dev dev
+mount -n -t tmpfs -o mode=755,nodev,nosuid,size=$((FREE_KB * 2 / 32))k run run
+mount -n -t tmpfs -o mode=755,nosuid,size=$((FREE_KB / 32))k dev dev
 cp -a /dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty dev
 mkdir dev/pts dev/shm run/lock run/host-root
 mount -n -t devpts -o newinstance,ptmxmode=0666,mode=620,gid=5 pts dev/pts
-mount -n -t tmpfs -o nodev,nosuid shm dev/shm
+mount -n -t tmpfs -o nodev,nosuid,size=$((FREE_KB / 32))k shm dev/shm
 ln -s pts/ptmx dev/ptmx
 ln -s /proc/self/fd dev/fd
 ln -s fd/0 dev/stdin; ln -s fd/1 dev/stdout; ln -s fd/2 dev/stderr
@@ -83,18 +87,23 @@ exec unshare --user --mount --net --uts --ipc --cgroup sh -c '
 
 /**
  * As the root of a user namespace, who has no power over the host's kernel and cannot lift the mounts above. The
- * host's identity goes, and so does all that it starts or mounts at boot.
+ * host's identity goes, and so does all that it starts or mounts at boot. A minion or a master that a state starts
+ * must not take up the host's config, nor find the real master by its default name.
  */
 export const BOOT = `
 set -eu
 mount -n -t sysfs -o ro sys /sys
 for folder in /etc/salt/pki/ /var/lib/saltern/; do [ ! -d $folder ] || find $folder ! -type d -delete; done
-rm -rf /etc/resolv.conf /etc/hostname /etc/machine-id /var/lib/dbus/machine-id \\
+for file in /etc/salt/minion /etc/salt/master /etc/salt/minion.d/* /etc/salt/master.d/*; do
+  [ ! -f "$file" ] || : >"$file"
+done
+rm -rf /etc/salt/minion_id /etc/resolv.conf /etc/hostname /etc/machine-id /var/lib/dbus/machine-id \\
   /etc/crypttab /usr/sbin/policy-rc.d /etc/systemd/system/*.wants /etc/systemd/system/*.requires
 : >/etc/fstab
 echo "$NAME" >/etc/hostname
 tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
-printf '127.0.1.1 %s %s\\n' "$FQDN" "$NAME" >>/etc/hosts
+hosts=$(sed -E 's/[[:space:]]salt([[:space:]]|$)/ /' /etc/hosts 2>/dev/null || true)
+printf '%s\\n127.0.0.1 salt\\n127.0.1.1 %s %s\\n' "$hosts" "$FQDN" "$NAME" >/etc/hosts
 printf 'nameserver %s\\noptions timeout:2 attempts:1\\n' "$NAMESERVER" >/etc/resolv.conf
 if [ -z "$SYSTEMD" ]; then
   hostname "$NAME"

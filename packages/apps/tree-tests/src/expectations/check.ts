@@ -1,4 +1,5 @@
 import type { CompiledMinion } from '@saltern/impact';
+import { equals, isMapping, keyIn, type Value } from '@saltern/values';
 
 export interface Failure {
   /** In the test file. */
@@ -11,6 +12,16 @@ export type Check = (compiled: CompiledMinion) => Failure[] | Promise<Failure[]>
 const MOST_LINES = 40;
 
 export const failure = ({ line }: { readonly line: number }, message: string): Failure[] => [{ line, message }];
+
+/** To Python, and so to `equals`, True is 1. To a program that reads a file it is not. */
+export function isSame(found: Value, expected: Value): boolean {
+  if (!equals(found, expected)) return false;
+  if (Array.isArray(found) && Array.isArray(expected))
+    return found.every((item, at) => isSame(item, expected[at] ?? null));
+  if (isMapping(found) && isMapping(expected))
+    return [...found].every(([key, item]) => isSame(item, expected.get(keyIn(expected, key)) ?? null));
+  return (typeof found === 'boolean') === (typeof expected === 'boolean');
+}
 
 export const mismatch = (what: string, expected: string, found: string): string =>
   `${what}\n  expected: ${expected}\n  found:    ${found}`;

@@ -1,10 +1,11 @@
 import { parseJson, parseYaml } from '@saltern/codecs';
-import type { CompiledMinion, State, WrittenFile } from '@saltern/impact';
-import { compileRegex } from '@saltern/text';
-import { equals, lookup, messageOf, repr, UserError, unlessUserError, type Value } from '@saltern/values';
+import type { WrittenFile } from '@saltern/impact';
+import { compileRegex, isWithin, matchesGlob } from '@saltern/text';
+import { lookup, messageOf, repr, UserError, unlessUserError, type Value } from '@saltern/values';
 import type { Entry } from '../format/entry.ts';
 import { FILE_KEYS } from '../format/keys.ts';
-import { type Check, excerpt, type Failure, failure, failuresOf, mismatch } from './check.ts';
+import { type Check, excerpt, type Failure, failure, failuresOf, isSame, mismatch } from './check.ts';
+import { pathIn, writesOf } from './writes.ts';
 
 const whole = async (file: WrittenFile): Promise<string> =>
   file.text === '' ? 'It is empty.' : `It has:\n${excerpt((await file.shownLines()).join('\n'))}`;
@@ -58,7 +59,7 @@ function parsedCheck(entry: Entry, format: string, parse: (text: string) => Valu
     return failuresOf(
       expectations.map((expected) => async () => {
         const found = lookup(data, expected.key);
-        if (found !== undefined && equals(found, expected.value)) return [];
+        if (found !== undefined && isSame(found, expected.value)) return [];
         // With labels in place of values, JSON is only YAML.
         const lines = await file.shownLines();
         const shown = lookup(unlessUserError(() => parseYaml(lines.join('\n'))) ?? null, expected.key);
@@ -79,41 +80,31 @@ const READERS: Readonly<Record<keyof typeof FILE_KEYS, (entry: Entry) => FileChe
   json: (entry) => [parsedCheck(entry, 'JSON', parseJson)],
 };
 
-/** The last state to write the path. It has no file where the tree does not give the text. */
-function writerOf(
-  path: string,
-  { highstate, filesOf }: CompiledMinion,
-): { state: State; file?: WrittenFile } | undefined {
-  const writers = highstate.states.flatMap((state) => {
-    const { module, fun, name } = state.chunk;
-    const file = filesOf(state).find((each) => each.path === path);
-    const isNamed = module === 'file' && name === path && (fun === 'managed' || fun === 'serialize');
-    return file || isNamed ? [{ state, file }] : [];
-  });
-  writers.sort((one, other) => other.state.turn - one.state.turn);
-  return writers.find(({ file }) => file) ?? writers[0];
-}
-
 export const fileChecks = (entry: Entry): Check[] =>
   entry.entries().map((one) => {
-    const path = one.key;
+    const path = pathIn(one, one.key);
     const fields = Object.entries(one.fields(FILE_KEYS));
     const checks = fields.flatMap(([key, field]) => READERS[key as keyof typeof READERS](field));
-    return (compiled) => {
-      const { state, file } = writerOf(path, compiled) ?? {};
-      if (!state) return failure(one, `No file.managed or file.recurse writes ${path}.`);
-      if (!file) return failure(one, `The tree does not give the text of ${path}. Expect its state's arguments.`);
-      return failuresOf(checks, file);
+    return async (compiled) => {
+      const writes = writesOf(compiled).filter((write) => write.path === path);
+      const last = writes.findLast(({ keepsText }) => !keepsText) ?? writes.at(-1);
+      if (!last) return failure(one, `No state writes ${path}.`);
+      if (last.file) return failuresOf(checks, last.file);
+      const { chunk } = last.state;
+      const writer = `"${await compiled.shown.nameOf(chunk, 'id')}", a ${chunk.module}.${chunk.fun}`;
+      return failure(one, `The tree does not give the text that ${writer}, leaves in ${path}. Expect its arguments.`);
     };
   });
 
 export const noFileChecks = (entry: Entry): Check[] =>
   entry.items().map((item) => {
-    const path = item.text();
+    const pattern = pathIn(item, item.text());
+    const fits = (path: string): boolean => isWithin(pattern, path) || matchesGlob(pattern, path);
     return async (compiled) => {
-      const chunk = writerOf(path, compiled)?.state.chunk;
+      const chunk = writesOf(compiled).find(({ path, state }) => state.chunk.fun !== 'absent' && fits(path))?.state
+        .chunk;
       return chunk
-        ? failure(item, `"${await compiled.shown.nameOf(chunk, 'id')}" writes ${path}, and should not.`)
+        ? failure(item, `"${await compiled.shown.nameOf(chunk, 'id')}" writes ${pattern}, and should not.`)
         : [];
     };
   });

@@ -3,7 +3,7 @@ import type { Entry } from '../format/entry.ts';
 import { EXPECT_KEYS } from '../format/keys.ts';
 import { type Check, excerpt, type Failure, failure, failuresOf } from './check.ts';
 import { fileChecks, noFileChecks } from './files.ts';
-import { noPillarChecks, pillarChecks, topChecks } from './pillar-and-top.ts';
+import { isEmptyPillar, noPillarChecks, pillarChecks, topChecks } from './pillar-and-top.ts';
 import { noStateChecks, orderChecks, stateChecks } from './states.ts';
 
 export interface Expectations {
@@ -11,6 +11,7 @@ export interface Expectations {
   readonly checks: readonly Check[];
   /** With a wrong root or id nothing is compiled, and whatever must be absent would be. */
   readonly needsStates: boolean;
+  readonly needsPillar: boolean;
 }
 
 const READERS: Readonly<Record<Exclude<keyof typeof EXPECT_KEYS, 'error'>, (entry: Entry) => Check[]>> = {
@@ -31,6 +32,7 @@ export function readExpectations(entry: Entry, namesSls: boolean): Expectations 
   for (const other of error ? Object.values(others) : []) other.refuse(`"${other.key}" cannot stand beside "error"`);
   return {
     needsStates: !others.top && Object.keys(others).some((key) => !key.endsWith('pillar')),
+    needsPillar: !others.pillar && others.no_pillar !== undefined,
     error: error && { text: error.text(), line: error.line },
     checks: Object.entries(others).flatMap(([key, field]) => READERS[key as keyof typeof READERS](field)),
   };
@@ -43,9 +45,12 @@ export async function judge(
   test: { readonly line: number; readonly expectations: Expectations },
   compiled: CompiledMinion,
 ): Promise<Failure[]> {
-  const { error, checks, needsStates } = test.expectations;
+  const { error, checks, needsStates, needsPillar } = test.expectations;
   const { highstate, shown } = compiled;
   const faults = async (): Promise<string> => excerpt(shown.finish([...new Set(await shown.faults())].join('\n')));
+  const { saltenv } = highstate.minion;
+  if (saltenv !== undefined && !(await highstate.revision.files.environments()).includes(saltenv))
+    return failure(test, `There is no environment "${saltenv}".`);
   if (highstate.unknown) return failure(test, `${highstate.unknown}. Say what it returns under "answers".`);
   if (error) {
     if (highstate.faults.some(({ message }) => message.includes(error.text))) return [];
@@ -55,5 +60,7 @@ export async function judge(
   if (highstate.faults.length > 0) return failure(test, `It does not compile:\n${await faults()}`);
   if (needsStates && isGivenNothing(compiled))
     return failure(test, 'No top file gives this minion any SLS. If that is right, expect "top: []".');
+  if (needsPillar && isEmptyPillar(highstate.pillar))
+    return failure(test, 'This minion has no pillar at all. If that is right, expect "pillar: {}".');
   return failuresOf(checks, compiled);
 }

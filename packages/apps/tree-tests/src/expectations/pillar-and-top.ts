@@ -1,22 +1,37 @@
-import { equals, isMapping, lookup, repr } from '@saltern/values';
+import { equals, isMapping, lookup, type Mapping, repr } from '@saltern/values';
 import type { Entry } from '../format/entry.ts';
-import { type Check, failure, mismatch } from './check.ts';
+import { type Check, failure, isSame, mismatch } from './check.ts';
+
+/** saltclass describes even a node that it does not know. */
+const keysOf = (pillar: Mapping = new Map()) => [...pillar.keys()].filter((key) => key !== '__saltclass__');
+
+export const isEmptyPillar = (pillar?: Mapping): boolean => keysOf(pillar).length === 0;
+
+const emptyPillarCheck =
+  (entry: Entry): Check =>
+  ({ highstate: { pillar }, shown }) =>
+    isEmptyPillar(pillar)
+      ? []
+      : failure(entry, `The pillar should be empty, and has ${shown.finish(repr(keysOf(pillar)))}.`);
 
 export const pillarChecks = (entry: Entry): Check[] =>
-  entry.entries().map((expected) => ({ highstate, shown }) => {
-    const found = lookup(highstate.pillar ?? null, expected.key);
-    if (found !== undefined && equals(found, expected.value)) return [];
-    const told = found === undefined ? 'no such key' : shown.pillarAt(expected.key);
-    return failure(expected, mismatch(`The pillar's ${expected.key} differs.`, repr(expected.value), told));
-  });
+  entry.mapping().size === 0
+    ? [emptyPillarCheck(entry)]
+    : entry.entries().map((expected) => ({ highstate, shown }) => {
+        const found = lookup(highstate.pillar ?? null, expected.key);
+        if (found !== undefined && isSame(found, expected.value)) return [];
+        const told = found === undefined ? 'no such key' : shown.pillarAt(expected.key);
+        return failure(expected, mismatch(`The pillar's ${expected.key} differs.`, repr(expected.value), told));
+      });
 
 export const noPillarChecks = (entry: Entry): Check[] =>
   entry.items().map((item) => {
     const key = item.text();
-    return ({ highstate }) =>
-      lookup(highstate.pillar ?? null, key) === undefined
-        ? []
-        : failure(item, `The pillar has ${key}, and should not.`);
+    return ({ highstate: { pillar = null } }) => {
+      // A template writes pillar.db.port, and so might a test.
+      const found = [key, key.replaceAll('.', ':')].find((each) => lookup(pillar, each) !== undefined);
+      return found === undefined ? [] : failure(item, `The pillar has ${found}, and should not.`);
+    };
   });
 
 function described(tops: Iterable<readonly [string, readonly string[]]>): string {

@@ -1,10 +1,11 @@
-import { REQUISITES } from '@saltern/engine';
+import { COMMON_ARGUMENTS, REQUISITES } from '@saltern/engine';
 import type { CompiledMinion, State } from '@saltern/impact';
+import { createBuiltInCatalog } from '@saltern/runtime';
 import { matchesGlob } from '@saltern/text';
-import { didYouMean, equals, isCollection, isMapping, repr, str, type Value } from '@saltern/values';
+import { didYouMean, isCollection, isMapping, repr, str, type Value } from '@saltern/values';
 import type { Entry } from '../format/entry.ts';
 import { STATE_KEYS } from '../format/keys.ts';
-import { type Check, type Failure, failure, failuresOf, mismatch } from './check.ts';
+import { type Check, type Failure, failure, failuresOf, isSame, mismatch } from './check.ts';
 
 type StateCheck = (subject: CompiledMinion & { readonly state: State }) => Promise<Failure[]>;
 
@@ -26,14 +27,25 @@ async function missing(name: string, entry: Entry, { highstate, shown }: Compile
 
 /** `644` and `'0644'` are one mode. */
 const canonical = (name: string, value: Value): Value =>
-  /(^|_)mode$/.test(name) && !isCollection(value) && /^\d{3}$/.test(str(value)) ? `0${str(value)}` : value;
+  /(^|_)mode$/.test(name) && !isCollection(value) && /^[0-7]+$/.test(str(value)) ? Number(str(value)) : value;
+
+/** An argument that the state does not have is never given. Only ours are known to have no others. */
+async function unknownArgument(state: State, entry: Entry): Promise<Failure[]> {
+  const { key } = entry;
+  const definition = await createBuiltInCatalog().findState(functionOf(state));
+  const common = COMMON_ARGUMENTS.flatMap(({ args }) => args.map(({ name }) => name));
+  const names = [...Object.keys(definition?.args.shape ?? {}), ...common];
+  if (!definition || names.includes(key)) return [];
+  return failure(entry, `${functionOf(state)} has no argument "${key}". ${didYouMean(key, names) ?? ''}`.trim());
+}
 
 const argumentCheck =
   (id: string, expected: Entry): StateCheck =>
   async ({ state, shown }) => {
     const { key, value } = expected;
     const found = state.asWritten(state.chunk.args.get(key) ?? null);
-    if (equals(canonical(key, found), canonical(key, value))) return [];
+    if (isSame(canonical(key, found), canonical(key, value)))
+      return state.chunk.args.has(key) ? [] : unknownArgument(state, expected);
     const told = state.chunk.args.has(key) ? await shown.argumentOf(state.chunk, key, found) : 'no such argument';
     return failure(expected, mismatch(`The argument ${key} of "${id}" differs.`, repr(value), shown.finish(told)));
   };
@@ -79,12 +91,19 @@ export const stateChecks = (entry: Entry): Check[] =>
     ? entry.entries().map((one) => stateCheck(one.key, one, one.value === null ? {} : one.fields(STATE_KEYS)))
     : entry.items().map((item) => stateCheck(item.text(), item, {}));
 
+const packagesOf = ({ chunk: { module, args } }: State): string[] =>
+  (module === 'pkg' ? [args.get('pkgs') ?? [], args.get('sources') ?? []].flat() : [])
+    .flatMap((item) => (isMapping(item) ? [...item.keys()] : [item]))
+    .map(str);
+
 export const noStateChecks = (entry: Entry): Check[] =>
   entry.items().map((item) => {
     const pattern = item.text();
     const fits = (name: string): boolean => name === pattern || matchesGlob(pattern, name);
     return async ({ highstate, shown }) => {
-      const state = highstate.states.find(({ chunk }) => fits(chunk.id) || fits(chunk.name));
+      const state = highstate.states.find(
+        (each) => [each.chunk.id, each.chunk.name, ...packagesOf(each)].some(fits) || functionOf(each) === pattern,
+      );
       if (!state) return [];
       const found = `"${await shown.nameOf(state.chunk, 'id')}", a ${functionOf(state)} in ${state.chunk.sls}`;
       return failure(item, mismatch('A state should not be there.', `no ${pattern}`, found));

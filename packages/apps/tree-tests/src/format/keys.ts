@@ -14,7 +14,8 @@ export const TEST_KEYS = {
   pillarenv: "The minion's pillarenv.",
   answers:
     'What calls return that would ask the machine, the mine or the clock. A key is a function or a filter, and may go ' +
-    "on with the call's first arguments and name=value pairs, quoted as for salt-call. The longest key that fits wins.",
+    "on with the call's first arguments and name=value pairs, quoted as for salt-call. The longest key that fits wins. " +
+    'The key ext_pillar.NAME gives the data of an external pillar.',
   converge: 'False keeps --converge from applying this test.',
   expect: 'What must hold. A test needs at least one expectation, and fails if the tree does not compile.',
 } as const;
@@ -23,13 +24,15 @@ export const EXPECT_KEYS = {
   compiles: 'True, for a test that expects nothing more.',
   error: 'Compiling fails with a message that contains this text. No other expectation may stand beside it.',
   top: 'All the SLS files that the top file and master_tops give, in any order: a list, or a list by environment.',
-  pillar: 'Values by their keys, such as db:port.',
+  pillar: 'Values by their keys, such as db:port. With {}, the pillar is empty.',
   no_pillar: 'Keys that the pillar lacks.',
   states: 'States by ID or name: a list, or a mapping to what is expected of each.',
-  no_states: 'IDs, names or globs that no state has.',
+  no_states: 'IDs, names or globs that no state has, nor lists in pkgs, or functions that none uses.',
   order: 'States that run in this order, whatever runs between them.',
-  files: 'What file.managed or file.recurse would write, by path. A sealed secret reads as <sealed>.',
-  no_files: 'Paths that no state writes.',
+  files:
+    'What file.managed, file.recurse or file.serialize would write, by path. It fails if a later state edits the file. ' +
+    'A sealed secret reads as <sealed>.',
+  no_files: 'Paths, folders or globs that no file or ini state writes to.',
 } as const;
 
 export const STATE_KEYS = {

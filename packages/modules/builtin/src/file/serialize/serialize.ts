@@ -6,6 +6,7 @@ import {
   argsInOrder,
   asIfNew,
   attributeChanges,
+  bindArguments,
   defineState,
   encode,
   encodingArgs,
@@ -45,6 +46,7 @@ import { applyContentStep, type ContentStep } from '../managed/write.ts';
 import { type Format, formatNamed, type OldFile } from './formats.ts';
 
 const ABSENT = '<_null_>';
+const SHAPES_CONTENT = /^(dataset|serializer|formatter|encoding|merge_if_exists)/;
 
 const serializeArgs = argsInOrder(
   `name dataset dataset_pillar user group mode backup makedirs show_changes create merge_if_exists encoding
@@ -101,6 +103,11 @@ async function datasetOf({ dataset, dataset_pillar }: SerializeArgs, context: In
   return unsealed(value, context);
 }
 
+function formatOf({ serializer, formatter }: SerializeArgs, context: InspectContext): Format {
+  if (serializer && formatter) throw new UserError('Only one of serializer and formatter are allowed');
+  return formatNamed(serializer ?? formatter ?? 'yaml', context);
+}
+
 function oldFileAt(path: string, { host }: InspectContext): OldFile {
   const bytes = host.files.read(path) ?? Buffer.alloc(0);
   return { path, bytes, text: () => decodeText(bytes, path) };
@@ -131,6 +138,15 @@ async function contentOf(data: Value, format: Format, args: SerializeArgs, { log
   return typeof written === 'string' ? encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
 }
 
+/** What the state writes with these arguments. Nothing where that depends on what the file holds. */
+export async function serializedBy(given: Mapping, context: InspectContext): Promise<Buffer | undefined> {
+  const bearing = [...given].filter(([name]) => SHAPES_CONTENT.test(String(name)));
+  const opened = (await unsealed(new Map([['name', ''], ...bearing]), context)) as Mapping;
+  const args = bindArguments({ args: serializeArgs }, [], opened) as SerializeArgs;
+  if (args.merge_if_exists) return undefined;
+  return contentOf(await datasetOf(args, context), formatOf(args, context), args, context);
+}
+
 async function inspect(args: SerializeArgs, context: InspectContext) {
   const { files, accounts } = context.host;
   const path = absolutePath(args.name, context.host);
@@ -140,10 +156,9 @@ async function inspect(args: SerializeArgs, context: InspectContext) {
   const [owner, hasParent] = [findOwner(accounts, args), isDirectory(files, dirname(path))];
   const facts = { path, old, before: old ?? asIfNew(context.host), merged, owner, hasParent, change: undefined };
   if (old === undefined && !args.create) return facts;
-  if (args.serializer && args.formatter) throw new UserError('Only one of serializer and formatter are allowed');
 
+  const format = formatOf(args, context);
   const dataset = await datasetOf(args, context);
-  const format = formatNamed(args.serializer ?? args.formatter ?? 'yaml', context);
   const oldFile = merged ? oldFileAt(path, context) : undefined;
   const existing = oldFile ? await existingData(format, oldFile, context) : null;
   const data = isMapping(existing) && isMapping(dataset) ? merge(existing, dataset, { strategy: 'recurse' }) : dataset;
