@@ -2,7 +2,7 @@
 import { Chunks } from './chunks.mjs';
 import { cachePath, mayMakeCache, openCache, saveCache } from './code-cache.mjs';
 import { kindOfWork, PURPOSES } from './kinds.mjs';
-import { deferringCostly, tuneV8, untuned } from './node-tuning.mjs';
+import { deferringCostly, tuneLargeMaster, tuneV8, untuned } from './node-tuning.mjs';
 import { offerSnapshots, takeSnapshot } from './snapshots.mjs';
 import { nameSourcesInTraces } from './stack-traces.mjs';
 
@@ -29,7 +29,7 @@ export async function start(command, { warmUp = false } = {}) {
   process.on('SIGUSR1', () => {});
   const words = process.argv.slice(2);
   const kind = kindOfWork(command === 'saltern' ? words : [command, ...words]);
-  const setTuned = tuneV8(require, PURPOSES[kind]);
+  const setTuned = kind === 'master' ? tuneLargeMaster(require) : tuneV8(require, PURPOSES[kind]);
   const requireUntuned = (id) => untuned(setTuned, () => require(id));
   const woken = takeSnapshot(APP, hash, requireUntuned);
   const chunks = woken ?? new Chunks(APP, hash, places);

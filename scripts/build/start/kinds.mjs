@@ -1,7 +1,7 @@
 const OWN_KINDS = ['salt', 'api', 'master', 'minion', 'job-process', 'ssh'];
 
 /** What V8 is tuned for. */
-export const PURPOSES = { 'job-process': 'run', state: 'run', 'ssh-state': 'run', minion: 'daemon', master: 'master' };
+export const PURPOSES = { 'job-process': 'run', state: 'run', 'ssh-state': 'run', minion: 'daemon' };
 
 /** Reading a cache takes time too, so each holds only what one kind of work runs. */
 export function kindOfWork([typed = '', ...argv]) {

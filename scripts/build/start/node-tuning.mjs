@@ -93,6 +93,22 @@ export function tuneV8(load, purpose) {
   return setTuned;
 }
 
+const LARGE_MASTER_BYTES = 256 * 2 ** 20;
+const LOOK_AGAIN_MS = 5000;
+
+/** As `tuneV8`, but only once the master is large. A small one would gain nothing, and Node 20 would take 2 MiB more. */
+export function tuneLargeMaster(load) {
+  let setTuned = () => {};
+  const looking = setInterval(() => {
+    if (process.memoryUsage.rss() < LARGE_MASTER_BYTES) return;
+    clearInterval(looking);
+    setTuned = tuneV8(load, 'master');
+    // The code cache is saved at the exit, for a start that will have the default flags.
+    process.prependListener('exit', () => setTuned(false));
+  }, LOOK_AGAIN_MS).unref();
+  return (isTuned) => setTuned(isTuned);
+}
+
 /** V8 takes a cache only under the flags that made it, and those of Node's own modules were made under the defaults. */
 export function untuned(setTuned, work) {
   setTuned(false);

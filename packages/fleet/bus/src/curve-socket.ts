@@ -2,10 +2,10 @@ import type { Socket } from 'node:net';
 import type { MasterKey } from '@saltern/keys';
 import { UserError } from '@saltern/values';
 import { CurveHandshake, type CurveSession } from './curve.ts';
-import { hurry, mayTake } from './intake.ts';
+import { hurry, LARGE_BYTES, mayTake } from './intake.ts';
+import { atLowPriority } from './low-priority.ts';
 import { MAX_MESSAGE_BYTES } from './messages.ts';
 import { lengthOf } from './pieces.ts';
-import { inSignInTurn } from './sign-in-queue.ts';
 import { CURVE_OVERHEAD_BYTES } from './sockets.ts';
 import {
   ChunkReader,
@@ -31,6 +31,8 @@ const NO_BYTES = Buffer.alloc(0);
 export interface CurveListener {
   /** The size beyond which the next message is refused unread. */
   maxBytes(): number;
+  /** Without it, a message may wait for a later turn. */
+  hasPriority(): boolean;
   onMessage(frame: Buffer): void;
   /** The connection is closed after this. */
   onFault(error: unknown): void;
@@ -53,7 +55,6 @@ export class CurveSocket implements FrameListener {
   private session?: CurveSession;
   private isClosing = false;
   private readonly reader: ChunkReader;
-  /** A stranger's, which waits for its turn. */
   private queuedChunk?: Buffer;
   private isInQueue = false;
 
@@ -63,7 +64,7 @@ export class CurveSocket implements FrameListener {
     private readonly listener: CurveListener,
   ) {
     this.reader = new ChunkReader(socket, this.handshake(masterKeys));
-    socket.on('data', (chunk) => this.take(chunk));
+    socket.on('data', (chunk) => this.take(chunk)).on('end', () => this.feedQueued());
     socket.write(greetingOf('CURVE'));
   }
 
@@ -92,20 +93,18 @@ export class CurveSocket implements FrameListener {
 
   private take(chunk: Buffer): void {
     if (this.isClosing) return;
-    // Of a stranger no more is kept than one small chunk. A large one is refused at once.
+    // No more than one small chunk is queued. A stranger's large one is refused at once, and not kept.
     this.feedQueued();
-    const maxBytes = this.listener.maxBytes();
-    if (maxBytes >= MAX_MESSAGE_BYTES) {
-      if (mayTake(this.socket, chunk)) this.feed(chunk);
-    } else if (chunk.length > maxBytes) this.feed(chunk);
-    else this.queue(chunk);
+    const { listener, socket } = this;
+    if (!listener.hasPriority() && chunk.length <= Math.min(listener.maxBytes(), LARGE_BYTES - 1)) this.queue(chunk);
+    else if (listener.maxBytes() < MAX_MESSAGE_BYTES || mayTake(socket, chunk)) this.feed(chunk);
   }
 
   private queue(chunk: Buffer): void {
     this.queuedChunk = chunk;
     if (this.isInQueue) return;
     this.isInQueue = true;
-    inSignInTurn(() => {
+    atLowPriority(() => {
       this.isInQueue = false;
       this.feedQueued();
     });

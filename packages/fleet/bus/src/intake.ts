@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 
 // When a fleet returns at once, large messages wait in the kernel and on the minions, and small ones pass them.
 
-const LARGE_BYTES = 16 * 1024;
+export const LARGE_BYTES = 16 * 1024;
 /** Some milliseconds of decrypting and unpacking. */
 const BYTES_A_TURN = 256 * 1024;
 /** Of returns that wait for the store. Unpacked, they take several times this. */

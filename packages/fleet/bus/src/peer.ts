@@ -114,6 +114,8 @@ type Stage =
 
 /** One connection, from its first message to its last. Whatever goes wrong in it ends it alone. */
 export class Peer {
+  /** It has said that it takes jobs. */
+  isReadyDaemon = false;
   private stage: Stage = { name: 'new' };
   private openRequests = 0;
   /** From the welcome on. */
@@ -264,6 +266,7 @@ export class Peer {
       request: unknown,
       session: Session,
     ) => Loose | Promise<Loose>;
+    if (name === 'ready' && session.role === 'daemon') this.isReadyDaemon = true;
     this.link.log.trace(`Request '${name}' from ${session.id}`);
     // Nothing here holds on to the request: a whole fleet's may wait for an answer at once.
     const answered = this.answer(session, number, name, new Promise((resolve) => resolve(handler(request, session))));

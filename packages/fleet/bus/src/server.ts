@@ -5,8 +5,8 @@ import { messageOf, UserError } from '@saltern/values';
 import { CurveSocket } from './curve-socket.ts';
 import { isParked } from './intake.ts';
 import { serveMasterKey } from './key-port.ts';
+import { atLowPriority } from './low-priority.ts';
 import { type BusListener, Peer, type ServedKeys } from './peer.ts';
-import { inSignInTurn } from './sign-in-queue.ts';
 
 export interface BusServerOptions {
   readonly address: string;
@@ -40,7 +40,7 @@ function inTurns(start: (socket: Socket) => void): (socket: Socket) => void {
       if (started === HANDSHAKES_A_TURN) return;
       waiting.delete(socket);
       if (socket.destroyed) continue;
-      if (started++ === 0) setTimeout(inSignInTurn, TURN_MS, nextTurn).unref();
+      if (started++ === 0) setTimeout(atLowPriority, TURN_MS, nextTurn).unref();
       start(socket);
     }
   }
@@ -62,6 +62,7 @@ export async function listenOnBus({ address, port, ipv6, keys, log, listener }: 
   const serve = inTurns((socket) => {
     const link = new CurveSocket(socket, keys.served, {
       maxBytes: () => peer.maxBytes(),
+      hasPriority: () => peer.isReadyDaemon,
       onMessage: (frame) => peer.receive(frame),
       onFault: (error) => peer.refuse(error),
     });

@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { inSignInTurn } from './sign-in-queue.ts';
+import { atLowPriority } from './low-priority.ts';
 
 test('a wave of steps is spread over turns, and keeps its order', async () => {
   vi.useFakeTimers({ toFake: ['performance'] });
   onTestFinished(() => void vi.useRealTimers());
   const taken = [];
   const ask = (name) =>
-    inSignInTurn(() => {
+    atLowPriority(() => {
       taken.push(name);
       vi.advanceTimersByTime(2);
     });

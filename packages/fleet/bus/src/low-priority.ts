@@ -1,5 +1,5 @@
-// A sign-in costs the master milliseconds, and a fleet's come in waves. So the work for connections that are not signed
-// in gets only a part of each turn of the event loop, and those that are signed in never wait for a whole wave.
+// Sign-ins and the requests of state runs cost the master milliseconds, and a fleet's come in waves. So they get only a
+// part of each turn of the event loop, and a daemon's claim or return never waits for a whole wave.
 
 const SLICE_MS = 5;
 
@@ -25,7 +25,7 @@ function nextTurn(): void {
 }
 
 /** Takes the step at once if this turn has time left, and otherwise in a later one, in the order of asking. */
-export function inSignInTurn(step: () => void): void {
+export function atLowPriority(step: () => void): void {
   if (waiting.size === 0 && spentMs < SLICE_MS) timed(step);
   else waiting.add(step);
 }
