@@ -131,3 +131,22 @@ test.each(['run', 'daemon', 'master'])(
     expect({ stdout, stderr }).toEqual({ stdout: `true ${isKnownNode}\n`, stderr: '' });
   },
 );
+
+test("V8's flags change only once a master is large, and are the defaults again at its exit", async () => {
+  const program = `import { cachedDataVersionTag as tag } from 'node:v8';
+    import { createRequire } from 'node:module';
+    import { tuneLargeMaster } from ${JSON.stringify(join(DIST, '../scripts/build/start/node-tuning.mjs'))};
+    const usual = tag();
+    const show = () => console.log(tag() === usual);
+    process.on('exit', show);
+    let look;
+    globalThis.setInterval = (work) => ((look = work), { unref() {} });
+    tuneLargeMaster(createRequire('/'));
+    for (const mib of [200, 300]) {
+      process.memoryUsage.rss = () => mib * 2 ** 20;
+      look();
+      show();
+    }`;
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program]);
+  expect(stdout).toBe(`true\n${!isKnownNode}\ntrue\n`);
+});
