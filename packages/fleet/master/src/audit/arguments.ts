@@ -27,7 +27,7 @@ const SHOWN_POSITIONS: readonly (readonly [RegExp, from: number, to: number])[] 
   ],
   [SETS_BY_NAME, 0, Infinity],
   [/^(environ\.setenv|file\.apply_template_on_contents)$/, 0, 0],
-  [/^(cmd|git|mysql|debconf|webutil|archive)\.|^(apache\.useradd|docker\.(run\w*|retcode|create))$/, 0, 2],
+  [/^(cmd|git|mysql|debconf|webutil|archive|saltcheck)\.|^(apache\.useradd|docker\.(run\w*|retcode|create))$/, 0, 2],
   [/^(state|npm|http)\.|^(cp\.get_(file|dir)|pkg\.(install|purge|remove|upgrade)|plan\.create)$/, 0, 3],
 ];
 
