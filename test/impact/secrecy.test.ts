@@ -47,6 +47,11 @@ test.each([
   ],
   [file('contents_pillar: "db:pw"'), { files: { '/f': '@@ -1 +1 @@\n-<pillar:db:pw>\n+<pillar:db:pw>\n' } }],
   [file('contents: "{{ pillar.db.pw | base64_encode }}"'), { files: { '/f': '@@ -1 +1 @@\n-<pillar>\n+<pillar>\n' } }],
+  [
+    'f:\n  file.serialize: [name: /f, dataset: {pw: "{{ pillar.db.pw }}"}]',
+    { files: { '/f': '@@ -1 +1 @@\n-pw: <pillar:db:pw>\n+pw: <pillar:db:pw>\n' } },
+  ],
+  ['f:\n  file.serialize: [name: /f, dataset_pillar: db, serializer: json]', { changed: ['f'] }],
   [file('contents_pillar: "db:pw", show_changes: False'), { files: { '/f': '<show_changes=False>' } }],
   [
     file('source: salt://t, template: jinja, context: {p: {{ pillar.db.pw }} }'),

@@ -58,6 +58,11 @@ test("the master's own external pillar runs only if it cannot reach the machine,
   expect(existsSync(join(root, 'issued'))).toBe(false);
 });
 
+test.each(['salt', 'pillar'])('a node group in the top file of %s needs a config', (folder) => {
+  const root = scratchFolder({ ...SITE, [`${folder}/top.sls`]: "base: {'*': [app], 'N@web': [other]}\n" });
+  expect(verdictsIn(saltern(root, 'test', 'tests').stdout).two).toContain('names node groups. Give -c');
+});
+
 test('check does not take a test file for part of the tree', () => {
   const { status, stdout } = saltern(scratchFolder(SITE), 'check', '--file-root', 'salt', '--strict', '--undecided');
   expect([status, stdout.includes('salt-test')]).toEqual([0, false]);

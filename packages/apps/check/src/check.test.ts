@@ -16,6 +16,14 @@ async function found(files: Record<string, string>, master = ''): Promise<string
   );
 }
 
+test('only a config can tell that a node group is not defined', async () => {
+  const files = { 'salt/top.sls': "base: {'N@web': [a]}", 'salt/a.sls': 'a: test.nop' };
+  expect(await found(files)).toEqual(['warning syntax salt/top.sls:1']);
+  expect(await checkSetup({ fileRoots: [join(scratchFolder(files), 'salt')] })).toMatchObject([
+    { severity: 'undecided' },
+  ]);
+});
+
 const lines = (...text: string[]): string => `${text.join('\n')}\n`;
 
 test.each<[string, string, string[]]>([

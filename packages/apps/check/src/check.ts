@@ -8,8 +8,6 @@ import type { GiveWay } from './tools.ts';
 import { TreeCheck, type TreeOptions } from './tree-check.ts';
 
 export interface CheckOptions extends TreeOptions {
-  /** The folder with the `master` or `minion` config. Without one, only the roots below are read. */
-  readonly configDir?: string;
   /** In place of the config's. A list is the environment `base`. */
   readonly fileRoots?: readonly string[] | RootFolders;
   readonly pillarRoots?: readonly string[] | RootFolders;
@@ -20,7 +18,8 @@ export interface CheckOptions extends TreeOptions {
 /** A folder that holds no config, so that every setting has its default. */
 const NO_CONFIG = '/nonexistent';
 
-function overridesOf({ configDir, fileRoots, pillarRoots, borrowFrom }: CheckOptions): LooseRecord {
+/** The settings that these options stand for. */
+export function overridesOf({ configDir, fileRoots, pillarRoots, borrowFrom }: CheckOptions): LooseRecord {
   const rootsOf = (given: CheckOptions['fileRoots']) => {
     if (given === undefined && configDir !== undefined) return undefined;
     const roots = given && 'get' in given ? [...given] : [['base', given ?? []] as const];

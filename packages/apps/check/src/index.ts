@@ -1,4 +1,5 @@
 export * from './check.ts';
+export { rolesIn } from './configs.ts';
 export * from './find-roots.ts';
 export type { Finding, FindingKind, Severity } from './findings.ts';
 export { bind, constantOf, knownOf, type Scope } from './jinja/known-values.ts';

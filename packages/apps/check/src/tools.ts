@@ -16,4 +16,6 @@ export interface Tools {
   readonly lender: Lender;
   readonly memo: Memo;
   readonly settings: RenderSettings;
+  /** Without one, the settings are only the defaults. */
+  readonly hasConfig: boolean;
 }

@@ -45,7 +45,7 @@ export async function checkTopFile(
   source: SourceFile,
   templates: Templates,
   nodegroups: Mapping,
-  { findings, grains }: Tools,
+  { findings, grains, hasConfig }: Tools,
 ): Promise<Grant[]> {
   const grants: Grant[] = [];
 
@@ -54,7 +54,7 @@ export async function checkTopFile(
     const options: Mapping = new Map(items.filter(isMapping).flatMap((item) => [...item]));
     const [target, type] = [str(key), str(options.get('match') ?? 'compound')];
     const onUnknownGroup = ({ message, hint }: UserError): void =>
-      findings.add('warning', { kind: 'syntax', place: entry.lineAt(key), message, hint });
+      findings.add(hasConfig ? 'warning' : 'undecided', { kind: 'syntax', place: entry.lineAt(key), message, hint });
     try {
       if (!isUnknown(target) && !isUnknown(type) && !entry.hasGap)
         parseTarget(target, type, { nodegroups, onUnknownGroup });

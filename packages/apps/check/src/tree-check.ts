@@ -39,6 +39,8 @@ export interface EditedFiles {
 }
 
 export interface TreeOptions {
+  /** The folder with the `master` or `minion` config. Without one, only the given roots are read. */
+  readonly configDir?: string;
   readonly edited?: EditedFiles;
   /** A class tree beside those that the config names. */
   readonly saltclass?: string;
@@ -111,7 +113,15 @@ export class TreeCheck {
       isPartial: this.hasGitfs,
       isMasterless: isMasterless(owner),
     });
-    const tools = { findings, settings, knownModules, lender, grains, memo };
+    const tools = {
+      hasConfig: options.configDir !== undefined,
+      findings,
+      settings,
+      knownModules,
+      lender,
+      grains,
+      memo,
+    };
     this.tools = tools;
     for (const { config } of [owner, ...all]) grains.addOwn(str(config.opts.get('grains') ?? ''));
 

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { knownLayoutOf, rootsAround } from '@saltern/check';
+import { knownLayoutOf, overridesOf, rolesIn, rootsAround } from '@saltern/check';
 import {
   loadMasterConfig,
   loadMinionConfig,
@@ -18,16 +17,10 @@ export interface RootOptions {
   readonly pillarRoots?: readonly string[];
 }
 
-function baseOf(folders: readonly string[] | undefined): LooseRecord | undefined {
-  for (const folder of folders ?? []) if (!existsSync(folder)) throw new UserError(`There is no folder ${folder}`);
-  return folders && { base: folders.map((folder) => resolve(folder)) };
-}
-
 function layoutHere(): LooseRecord {
-  const { fileRoots, pillarRoots, saltclass } = knownLayoutOf('.') ?? rootsAround(resolve('top.sls'), resolve('.'));
+  const { saltclass, ...roots } = knownLayoutOf('.') ?? rootsAround(resolve('top.sls'), resolve('.'));
   return {
-    file_roots: Object.fromEntries(fileRoots),
-    pillar_roots: Object.fromEntries(pillarRoots),
+    ...overridesOf(roots),
     ext_pillar: saltclass && [{ saltclass: [{ path: saltclass }] }],
     master_tops: saltclass && { saltclass: { path: saltclass } },
   };
@@ -35,16 +28,14 @@ function layoutHere(): LooseRecord {
 
 /** No config of this machine is read unless it is named. */
 export async function configOf({ configDir, fileRoots, pillarRoots }: RootOptions): Promise<MasterConfig> {
-  const overrides = { file_roots: baseOf(fileRoots), pillar_roots: baseOf(pillarRoots) };
+  const overrides = overridesOf({ configDir, fileRoots, pillarRoots });
   if (configDir === undefined) {
-    const found = fileRoots ? { pillar_roots: { base: [] } } : layoutHere();
-    return restoreMasterConfig(
-      new Map([...mapping({ ...found, conf_file: '/etc/salt/master' }), ...mapping(overrides)]),
-    );
+    const settings = fileRoots
+      ? overrides
+      : { ...layoutHere(), ...(pillarRoots && { pillar_roots: overrides.pillar_roots }) };
+    return restoreMasterConfig(mapping({ ...settings, conf_file: '/etc/salt/master' }));
   }
-  const role = ['master', 'minion'].find((name) =>
-    [name, `${name}.d`].some((own) => existsSync(resolve(configDir, own))),
-  );
+  const [role] = rolesIn(configDir);
   if (role === undefined) throw new UserError(`There is no master or minion config in ${configDir}`);
   if (role === 'master') return loadMasterConfig({ configDir, overrides });
   const minion = await loadMinionConfig({ configDir, overrides: { ...overrides, id: 'minion' } });

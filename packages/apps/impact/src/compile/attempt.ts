@@ -1,3 +1,4 @@
+import { loggerOf } from '@saltern/config';
 import { CompileError } from '@saltern/engine';
 import type { Overseer } from '@saltern/template';
 import { type Place, UserError, type Value } from '@saltern/values';
@@ -28,6 +29,12 @@ export class Attempt implements Overseer {
   readonly #failures = new Set<UserError>();
   readonly #faults: Fault[] = [];
   #asked: string | undefined;
+  /** A top file's entry for such a group is passed over with only a warning. */
+  hasUnknownGroup = false;
+  /** It keeps no line, as one may hold a value of the pillar. */
+  readonly log = loggerOf((_level, message) => {
+    this.hasUnknownGroup ||= message.includes('is not defined in nodegroups');
+  });
 
   /** `isInTree` says whether a path is that of a file which the compile has read. */
   constructor(

@@ -34,6 +34,8 @@ export interface Highstate {
   readonly states: readonly State[];
   readonly faults: readonly Fault[];
   readonly unknown?: string;
+  /** A top file names node groups, and the config has none. */
+  readonly lacksGroups?: boolean;
 }
 
 /** The environments whose code a highstate syncs. */
@@ -151,5 +153,6 @@ export async function compileHighstate(minion: Minion, revision: Revision): Prom
     states,
     faults: attempt.faults,
     unknown: attempt.unknown,
+    lacksGroups: given.settings.nodegroups.size === 0 && (onMaster.hasUnknownGroup || attempt.hasUnknownGroup),
   };
 }

@@ -124,7 +124,7 @@ export class Revision {
   async masterFor({ id, grains }: Minion, attempt: Attempt): Promise<PartsWithoutUpstream> {
     const { code, catalog } = await this.#synced('["base"]');
     const config = withSettings(this.#master, { id, overseer: attempt }, { id });
-    return partsOf(config, fenced(catalog, code, this.#served, attempt), grains, this.secrets);
+    return { ...partsOf(config, fenced(catalog, code, this.#served, attempt), grains, this.secrets), log: attempt.log };
   }
 
   /** A job of this minion, with the code of these environments. */
@@ -150,7 +150,10 @@ export class Revision {
     };
     const parts = partsOf(config, fenced(catalog, code, this.#served, attempt), grains, this.secrets);
     const host = absentHost(this.#served, () => attempt.beforeVarying('A source outside the tree'));
-    return createContext({ ...parts, upstream }, { jid: '', fun: 'state.highstate', args: [] }).derive({ host });
+    return createContext(
+      { ...parts, log: attempt.log, upstream },
+      { jid: '', fun: 'state.highstate', args: [] },
+    ).derive({ host });
   }
 
   async close(): Promise<void> {

@@ -22,6 +22,8 @@ export interface ConvergeOptions {
 /** In the copy, apart from /etc/salt, which the states may manage. */
 const OWN_FOLDER = '/run/saltern-test';
 
+const ENDED = '  The copy of the host has ended. A state may have rebooted it or shut it down.';
+
 class CallFailed extends Error {}
 
 const systemHere = (): Value =>
@@ -110,7 +112,8 @@ export class Converger {
       const { stdout, stderr } = await copy.run([...argv, ...given, ...more]);
       const printed = unlessUserError(() => parseJson(stdout));
       if (isMapping(printed)) return printed.get('local') ?? null;
-      throw new CallFailed(`${fun} gave no result:\n${findings.quoted(stderr || 'The copy of the host has ended.')}`);
+      const hasEnded = (await copy.run(['true'])).status !== 0;
+      throw new CallFailed(`${fun} gave no result:\n${hasEnded ? ENDED : findings.quoted(stderr)}`);
     };
     const written = await copy.run(
       ['sh', '-c', `mkdir -m 700 ${OWN_FOLDER} && cat >${OWN_FOLDER}/minion`],

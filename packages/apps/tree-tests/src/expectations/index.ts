@@ -51,6 +51,7 @@ export async function judge(
   const { saltenv } = highstate.minion;
   if (saltenv !== undefined && !(await highstate.revision.files.environments()).includes(saltenv))
     return failure(test, `There is no environment "${saltenv}".`);
+  if (highstate.lacksGroups) return failure(test, 'A top file names node groups. Give -c a config that defines them.');
   if (highstate.unknown) return failure(test, `${highstate.unknown}. Say what it returns under "answers".`);
   if (error) {
     if (highstate.faults.some(({ message }) => message.includes(error.text))) return [];

@@ -46,7 +46,7 @@ import { applyContentStep, type ContentStep } from '../managed/write.ts';
 import { type Format, formatNamed, type OldFile } from './formats.ts';
 
 const ABSENT = '<_null_>';
-const SHAPES_CONTENT = /^(dataset|serializer|formatter|encoding|merge_if_exists)/;
+const SHAPES_CONTENT = /^(dataset(_pillar)?|serializer(_opts)?|formatter|encoding(_errors)?|merge_if_exists)$/;
 
 const serializeArgs = argsInOrder(
   `name dataset dataset_pillar user group mode backup makedirs show_changes create merge_if_exists encoding
