@@ -53,9 +53,11 @@ const FILES = PAGES.flatMap((page) => {
   return files.map((block) => [block.place, block.path, block, files]);
 });
 
-test.each(FILES)('%s: %s compiles', async (_place, _path, block, siblings) => {
-  expect((await faultsOf(block, siblings)).join('\n')).toBe('');
-});
+for (const [place, path, block, siblings] of FILES) {
+  test(`${place}: ${path} compiles`, { tags: block.language === 'python' ? ['python3'] : [] }, async () => {
+    expect((await faultsOf(block, siblings)).join('\n')).toBe('');
+  });
+}
 
 test.each(PAGES)('each example of %s says what it is', (page) => {
   const isClear = ({ language, path }) => (NEED_A_PATH.includes(language) ? path : OTHERS.includes(language));
