@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../../../test/support/scratch.ts';
-import { findRoots, rootsAround } from './find-roots.ts';
+import { knownLayoutOf, rootsAround } from './find-roots.ts';
 
 function shown({ fileRoots, pillarRoots, saltclass }, root) {
   const each = (roots) =>
@@ -15,6 +15,8 @@ function shown({ fileRoots, pillarRoots, saltclass }, root) {
     .replaceAll(root, '.')
     .replace(/[ |]+$/, '');
 }
+
+const findRoots = (root) => knownLayoutOf(root) ?? rootsAround(join(root, 'top.sls'), root);
 
 test.each([
   ['top.sls web/init.sls', '.'],

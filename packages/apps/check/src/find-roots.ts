@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { isWithin } from '@saltern/text';
+import { append } from '@saltern/values';
 
 /** The folders of each environment, in the order in which they are searched. */
 export type RootFolders = ReadonlyMap<string, readonly string[]>;
@@ -37,7 +38,7 @@ const isSaltclass = (folder: string): boolean => has(folder, 'classes') && has(f
 /** Folders side by side are environments if `base` has the top file, and layers of `base` if another has. */
 function rootsOf(folders: readonly string[]): RootFolders {
   const roots = new Map<string, string[]>([['base', []]]);
-  const add = (saltenv: string, folder: string) => roots.set(saltenv, [...(roots.get(saltenv) ?? []), folder]);
+  const add = (saltenv: string, folder: string) => append(roots, saltenv, folder);
   for (const folder of new Set(folders)) {
     const inner = hasTop(folder) ? [] : foldersIn(folder);
     if (hasEnvironments(folder)) for (const own of inner) add(basename(own), own);
@@ -85,9 +86,6 @@ export function knownLayoutOf(folder: string): FoundRoots | undefined {
   }
   return isFormula(resolve(folder)) ? treeAlone(resolve(folder)) : undefined;
 }
-
-/** The same, where any other folder is taken for one tree. */
-export const findRoots = (folder: string): FoundRoots => knownLayoutOf(folder) ?? treeAlone(resolve(folder));
 
 const foldersOf = ({ fileRoots, pillarRoots, saltclass }: FoundRoots): string[] =>
   [...fileRoots.values(), ...pillarRoots.values(), saltclass ?? []].flat();

@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { normalize } from 'node:path';
 import { externalSources } from '@saltern/pillar';
 import { jinjaSettings } from '@saltern/template';
 import { isWithin } from '@saltern/text';
@@ -171,7 +172,7 @@ export class TreeCheck {
     for (const { role, roots, templates } of this.trees) {
       if (role === 'states' && this.isPillar(file)) continue;
       for (const saltenv of roots.keys()) {
-        for (const root of foldersOf(roots, saltenv).filter((folder) => isWithin(folder, file))) {
+        for (const root of foldersOf(roots, saltenv).filter((folder) => isWithin(normalize(folder), file))) {
           const path = file.slice(root.length + 1);
           if ((await templates.tree.fileAt(saltenv, path)) === file)
             return { role, templates, saltenv, path, isTop: role !== 'classes' && path === this.topPath };

@@ -2,7 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { pack, unpack } from '@saltern/codecs';
 import type { Logger } from '@saltern/config';
 import { isSignedBy, isSignedBySaltKey, type MasterKey } from '@saltern/keys';
-import { describeError, type Loose, UserError, type Value } from '@saltern/values';
+import { describeError, type Loose, obtain, timerMs, UserError, type Value } from '@saltern/values';
 import type { CurveSocket } from './curve-socket.ts';
 import {
   agreeOnVersion,
@@ -95,8 +95,7 @@ const offerFrames = new WeakMap<JobOffer, Buffer>();
 /** Packed once, however many minions get it. One with a list for its target is each minion's own. */
 function frameOfOffer(job: JobOffer): Buffer {
   if (Array.isArray(job.target)) return pack(['job', job]);
-  if (!offerFrames.has(job)) offerFrames.set(job, pack(['job', job]));
-  return offerFrames.get(job) as Buffer;
+  return obtain(offerFrames, job, () => pack(['job', job]));
 }
 
 function messageIn(frame: Buffer): Value[] {
@@ -312,7 +311,7 @@ export class Peer {
         resolve(isHeard);
       };
       // After a stall, what has come meanwhile is read first.
-      const timer = setTimeout(() => setImmediate(tell, false), timeoutMs).unref();
+      const timer = setTimeout(() => setImmediate(tell, false), timerMs(timeoutMs)).unref();
       this.awaitingWord ??= new Set();
       this.awaitingWord.add(tell);
     });

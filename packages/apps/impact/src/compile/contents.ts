@@ -15,7 +15,17 @@ import {
 } from '@saltern/kit';
 import { textsIn } from '@saltern/template';
 import { bytesOf, parseSaltUrl, type TreeFile } from '@saltern/tree';
-import { isMapping, isTruthy, lookup, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
+import {
+  isMapping,
+  isTruthy,
+  listOf,
+  lookup,
+  type Mapping,
+  mapping,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/values';
 
 /** What a state would put into a file. */
 export interface Contents {
@@ -39,7 +49,6 @@ export interface Inputs {
 const RENDERS_BY_DEFAULT = /^file\.(append|prepend|blockreplace)$/;
 const NO_VARIABLES = new Set(['source', 'template', 'context', 'defaults', 'order']);
 
-const listOf = (value: Value | undefined): Value[] => [value ?? []].flat();
 export const isOn = (value: Value | undefined): boolean =>
   isTruthy(value) && !/^(false|no|off|0)$/i.test(str(value ?? null));
 

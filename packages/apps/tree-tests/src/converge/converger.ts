@@ -3,7 +3,7 @@ import { parseJson, toYaml } from '@saltern/codecs';
 import { type MasterConfig, settingsOfTrees } from '@saltern/config';
 import { distributionGrains } from '@saltern/grains';
 import type { CompiledMinion } from '@saltern/impact';
-import { isMapping, type Loose, mapping, str, UserError, unlessUserError, type Value } from '@saltern/values';
+import { isMapping, type Loose, mapping, str, timerMs, UserError, unlessUserError, type Value } from '@saltern/values';
 import { type Failure, failure } from '../expectations/check.ts';
 import { isGivenNothing } from '../expectations/index.ts';
 import type { TreeTest } from '../format/test-file.ts';
@@ -85,10 +85,13 @@ export class Converger {
     const { grains } = test.minion;
     const copy = new HostCopy();
     let isOverdue = false;
-    const timer = setTimeout(() => {
-      isOverdue = true;
-      void copy.close();
-    }, timeoutSeconds * 1000);
+    const timer = setTimeout(
+      () => {
+        isOverdue = true;
+        void copy.close();
+      },
+      timerMs(timeoutSeconds * 1000),
+    );
     try {
       await copy.start({ hostname: hostnameOf(grains.get('host')), fqdn: hostnameOf(grains.get('fqdn')), hasNetwork });
       return await this.#apply(copy, test, compiled);

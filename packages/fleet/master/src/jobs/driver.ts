@@ -6,6 +6,7 @@ import type { JobOffer, JobReturn } from '@saltern/bus';
 import { type Call, isOver, type JobUpdate, UnavailableError } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
 import type { JobRecords } from '@saltern/store';
+import { timerMs } from '@saltern/values';
 import type { EventBus } from '../events.ts';
 import type { Presence } from '../fleet/presence.ts';
 import { carriesKey } from '../private-keys.ts';
@@ -338,7 +339,7 @@ export class JobDriver {
       else if (presence.isUnsure() || isTooEarly?.()) this.after(minion, RECHECK_MS, event, isTooEarly);
       else this.handle(event);
     };
-    this.timers.set(minion, setTimeout(fire, delayMs));
+    this.timers.set(minion, setTimeout(fire, timerMs(delayMs)));
   }
 
   private queuedUntil(): number {

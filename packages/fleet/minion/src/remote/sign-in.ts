@@ -13,7 +13,7 @@ import {
   settleIdentity,
   signWithSaltKey,
 } from '@saltern/keys';
-import { describeError, messageOf, UserError } from '@saltern/values';
+import { describeError, messageOf, timerMs, UserError } from '@saltern/values';
 import { trustMaster, WITH_OTHER_KEYS } from './master-trust.ts';
 
 export type SignInOptions = Pick<SignIn, 'role' | 'onWaiting' | 'onJob' | 'heartbeat'> & {
@@ -102,7 +102,7 @@ async function connect(
     },
     onMasterKeys: follower(settings.pki_dir, masterKey),
     signAsSaltMinion: (text) => signAsSaltMinion(settings.pki_dir, text),
-    timeoutMs: auth_timeout * 1000,
+    timeoutMs: timerMs(auth_timeout * 1000),
     requestTimeoutMs: settings.request_channel_timeout * 1000,
   });
   const abort = (): void => connection.close();
