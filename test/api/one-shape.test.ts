@@ -31,6 +31,19 @@ test('local and local_batch give each minion the same return, which is the one t
   await fc.assert(agree, { seed: 7, numRuns: 60 });
 });
 
+test("a failed state has only Salt's keys, unless the full return is asked for", async () => {
+  const { runAs } = await scratchApi({ minions: ['a'], files: { 'salt/bad.sls': 'x: test.fail_without_changes' } });
+  const job = { tgt: 'a', fun: 'state.apply', arg: ['bad'] };
+  const compound = { tgt: 'a', fun: ['test.ping', 'state.apply'], arg: [[], ['bad']] };
+  const [plain, joined, full] = (await runAs('admin', job, compound, { ...job, full_return: true })).body.return;
+  const results = [plain.a, joined.a['state.apply'], full.a.ret].map((run) => Object.values(run)[0]);
+  expect(results.map(({ result, __source__ }) => [result, __source__])).toEqual([
+    [false, undefined],
+    [false, undefined],
+    [false, [{ role: 'declared', file: 'bad.sls', line: 1 }]],
+  ]);
+});
+
 test('rollout options reach the master, and values survive each format', async () => {
   const { fleet, send, login, runAs } = await scratchApi({ minions: ['a', 'b'] });
   const failing = { client: 'local_batch', tgt: '*', fun: 'test.retcode', batch: 1 };

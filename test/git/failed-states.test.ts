@@ -228,4 +228,7 @@ test('through a master, gitfs is blamed at the commit that the job was served, a
   expect(stdout).toContain(
     `  Source: own.sls:1 (${local.git('rev-parse', '--short=8', 'HEAD')}, Ops, 2026-03-04: Local)`,
   );
+  const piped = await fleet.salt('a', 'state.apply', 'own');
+  expect(piped.stdout).not.toContain('own.sls');
+  expect(piped.stderr).toMatch(/^a: c failed: own\.sls:1 \(\w{8}, Ops, 2026-03-04: Local\)$/m);
 });

@@ -1,6 +1,6 @@
 import type { JobUpdate, MasterSocket, RunReport, TargetUpdate } from '@saltern/client';
 import { CompactMapping } from '@saltern/codecs';
-import { withoutSecrets } from '@saltern/jobs';
+import { dropSources, withoutSecrets } from '@saltern/jobs';
 import { isMapping, type Loose, type LooseRecord, mapping } from '@saltern/values';
 import type { Command, JobCommand, RunCommand } from './commands.ts';
 
@@ -31,8 +31,9 @@ async function returnsOf(
     const { minion, condition, value, retcode, outputter, undo, isDrained } = update;
     conditions.set(minion, condition);
     isUndone ||= undo !== undefined;
+    // Clients bind a state's result to Salt's keys (the case local-batch-has-the-shape-of-local).
     if (value !== undefined)
-      returns.set(minion, isFull ? mapping({ ret: value, out: outputter, retcode, jid }) : value);
+      returns.set(minion, isFull ? mapping({ ret: value, out: outputter, retcode, jid }) : dropSources(value));
     const full = isFull && (undo || isDrained || drained.has(minion)) ? returns.get(minion) : undefined;
     if (!isMapping(full)) continue;
     if (undo) full.set('undo', undo);

@@ -69,6 +69,13 @@ export function statesInReturn(value: Value): { states: StateResult[]; others: M
   return states.length > 0 ? { states, others: new Map([...value].filter((entry) => !isRun(entry))) } : undefined;
 }
 
+/** Takes the sources of failed states out of a job's return, which then has only Salt's keys. */
+export function dropSources(value: Value): Value {
+  const runs = isTaggedRun(value) ? [value] : isMapping(value) ? [...value.values()].filter(isTaggedRun) : [];
+  for (const run of runs) for (const fields of run.values()) (fields as Mapping).delete(SOURCE_KEY);
+  return value;
+}
+
 /** The figures under a run. `changed` are all that report changes, and so also failed and pending ones. */
 export function countResults(
   states: readonly StateResult[],

@@ -1,10 +1,11 @@
 import type { OutputSettings } from '@saltern/config';
-import { hasChanges, isStateRun, readResults, type StateResult } from '@saltern/jobs';
+import { hasChanges, isStateRun, readResults, type StateResult, sourceLines } from '@saltern/jobs';
 import { isMapping, type Mapping, str, type Value } from '@saltern/values';
 import { nested, nestedLines } from '../nested.ts';
+import { writeError } from '../streams.ts';
 import type { Colour, Outputter, Style } from '../style.ts';
 import { compressIds } from './compress.ts';
-import { fullForm, terseForm, VALUE_COLUMN } from './state.ts';
+import { fullForm, isForPeople, terseForm, VALUE_COLUMN } from './state.ts';
 import { summaryLines } from './summary.ts';
 
 function namesResult(results: Value | undefined, { result }: StateResult): boolean {
@@ -44,6 +45,12 @@ function hostColour(states: readonly StateResult[]): Colour {
   return states.some(({ result }) => result === null) ? 'lightYellow' : 'green';
 }
 
+/** On standard error, which a CI job's log shows too. */
+function tellOfSource(host: string, { id, source }: StateResult, { showInline }: Style): void {
+  const places = sourceLines(source);
+  if (places.length > 0) writeError(`${host}: ${showInline(`${id} failed: ${places.join(', ')}`)}\n`);
+}
+
 function runLines(host: string, run: Mapping, style: Style): string[] {
   const { settings } = style;
   const states = readResults(run);
@@ -51,6 +58,7 @@ function runLines(host: string, run: Mapping, style: Style): string[] {
   let warned = 0;
   for (const state of settings.state_compress_ids ? compressIds(states) : states) {
     const form = formOf(state, settings);
+    if (form !== 'hidden' && !isForPeople(style)) tellOfSource(host, state, style);
     if (form === 'terse') lines.push(terseForm(state, style));
     if (form !== 'full') continue;
     lines.push(fullForm(state, changeLines(state, style), style));

@@ -51,6 +51,9 @@ export function terseForm(state: StateResult, style: Style): string {
   return `${warnings} ${paint(colour, ` Name: ${name} - Function: ${show(state.fun)} - Result: ${word}${timing}`)}`;
 }
 
+/** What a script reads from a pipe stays as Salt prints it (the case highstate-output). */
+export const isForPeople = ({ onTerminal, settings }: Style): boolean => onTerminal || settings.force_color;
+
 /** A state as a block. `changes` are its changes, already laid out in lines. */
 export function fullForm(state: StateResult, changes: readonly string[], style: Style): string {
   const { paint, show, settings } = style;
@@ -61,8 +64,7 @@ export function fullForm(state: StateResult, changes: readonly string[], style: 
   ];
   if (state.name !== state.id && !goesById(style)) fields.push(['Name', show(state.name)]);
   fields.push(['Result', show(state.result)], ['Comment', show(state.comment).trim()]);
-  // Only for people. What a script reads from a pipe stays as Salt prints it (the case highstate-output).
-  const places = style.onTerminal || settings.force_color ? sourceLines(state.source) : [];
+  const places = isForPeople(style) ? sourceLines(state.source) : [];
   if (places.length > 0) fields.push(['Source', places.map(style.showInline).join('\n')]);
   if (settings.state_output_profile && state.started !== '') {
     fields.push(['Started', show(state.started)], ['Duration', `${show(state.duration)} ms`]);
