@@ -10,6 +10,7 @@ import type { TreeTest } from '../format/test-file.ts';
 import { grainsOf } from '../systems.ts';
 import { Findings } from './findings.ts';
 import { HostCopy } from './host-copy.ts';
+import { IS_UP } from './scripts.ts';
 
 export interface ConvergeOptions {
   /** What starts `salt-call`. */
@@ -115,7 +116,7 @@ export class Converger {
       const { stdout, stderr } = await copy.run([...argv, ...given, ...more]);
       const printed = unlessUserError(() => parseJson(stdout));
       if (isMapping(printed)) return printed.get('local') ?? null;
-      const hasEnded = (await copy.run(['true'])).status !== 0;
+      const hasEnded = (await copy.run(['sh', '-c', IS_UP])).status !== 0;
       throw new CallFailed(`${fun} gave no result:\n${hasEnded ? ENDED : findings.quoted(stderr)}`);
     };
     const written = await copy.run(

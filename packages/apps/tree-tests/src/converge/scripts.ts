@@ -123,14 +123,10 @@ echo booting >&3
 exec setpriv --bounding-set "$DROPPED" env -i container=other "$@" </dev/null >/dev/null 2>&1 3>&-
 `;
 
-/** In the copy. A boot with a failed unit will do, as some need what a copy lacks. */
+/** In the copy. A failed unit does not count, as some need what a copy lacks. One that is shutting down is not up. */
+export const IS_UP = `[ ! -d /run/systemd/system ] || systemctl is-system-running 2>/dev/null | grep -Eqx 'running|degraded'`;
+
 export const AWAIT_BOOT = `
 until [ -S /run/systemd/private ]; do sleep 0.02; done
-while sleep 0.02; do
-  state=$(systemctl is-system-running 2>/dev/null)
-  case $state in
-    running | degraded) exit 0 ;;
-    maintenance | stopping) echo "systemd is in the state $state." >&2; exit 1 ;;
-  esac
-done
+until ${IS_UP}; do sleep 0.05; done
 `;
