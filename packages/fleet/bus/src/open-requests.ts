@@ -1,10 +1,9 @@
-import { UserError, type Value } from '@saltern/values';
+import { timerMs, UserError, type Value } from '@saltern/values';
 import type { RequestName } from './messages.ts';
 
 const MAX_SENT = 64;
 /** Time is counted in ticks, so that a stall of this process is not held against the master. */
 const TICKS_A_TIMEOUT = 4;
-const LONGEST_TICK_MS = 2 ** 31 - 1;
 /** A master that is alive may have a whole fleet's renders waiting, and asking again would only add to them. */
 const TIMEOUTS_FOR_AN_ANSWER = 10;
 /**
@@ -43,8 +42,7 @@ export class OpenRequests {
   add(number: number, name: RequestName, frame: Buffer): Promise<Value> {
     const { timeoutMs } = this.link;
     if (this.open.size === 0) this.hear();
-    if (timeoutMs > 0)
-      this.clock ??= setInterval(() => this.tick(), Math.min(timeoutMs / TICKS_A_TIMEOUT, LONGEST_TICK_MS)).unref();
+    if (timeoutMs > 0) this.clock ??= setInterval(() => this.tick(), timerMs(timeoutMs / TICKS_A_TIMEOUT)).unref();
     const reply = new Promise<Value>((resolve, reject) => this.open.set(number, { name, ticks: 0, resolve, reject }));
     if (this.open.size > MAX_SENT) this.unsent.set(number, frame);
     else this.link.send(frame);
