@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { Journal } from '../../packages/fleet/minion/src/jobs/journal.ts';
 import { freePorts } from '../../scripts/free-ports.mjs';
+import { markDescendants } from './descendants.ts';
 import { scratchFolder, writeFiles } from './scratch.ts';
 
 export const DIST = resolve(import.meta.dirname, '../../dist');
@@ -20,8 +20,9 @@ export async function eventually(probe, what = String(probe)) {
 }
 
 /** Starts a program. `ended` resolves to its exit status and all that it printed. */
-export function launch(program, args, { input, ...options } = {}) {
-  const child = spawn(program, args, options);
+export function launch(program, args, { input, env = process.env, ...options } = {}) {
+  const descendants = markDescendants();
+  const child = spawn(program, args, { ...options, env: { ...env, ...descendants.env } });
   const seen = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => {
@@ -35,21 +36,11 @@ export function launch(program, args, { input, ...options } = {}) {
     child.kill(signal);
     return exited;
   };
-  onTestFinished(() => stop());
+  onTestFinished(() => stop().then(descendants.killAll));
   return { child, seen, ended, stop };
 }
 
 export const command = (name, args, options) => launch(process.execPath, [join(DIST, 'bin', name), ...args], options);
-
-/** Jobs outlive their daemons, and would go on writing into a folder that is being removed. */
-function killJobsIn(root) {
-  for (const folder of readdirSync(root)) {
-    const [data_dir, sock_dir] = ['var/lib/saltern/minion', 'var/run/salt/minion'].map((path) =>
-      join(root, folder, path),
-    );
-    for (const job of existsSync(sock_dir) ? new Journal({ data_dir, sock_dir }).running() : []) job.signal(9);
-  }
-}
 
 /**
  * A real master in a folder that lasts for one test, and the means to start minions and run commands.
@@ -58,7 +49,6 @@ function killJobsIn(root) {
 export async function scratchFleet({ files = {}, master: masterSettings = {}, minions = [] } = {}) {
   const root = scratchFolder(files);
   mkdirSync(join(root, 'pillar'), { recursive: true });
-  onTestFinished(() => killJobsIn(root));
   const port = await freePorts();
   const write = (more) => writeFiles(root, more);
   const masterDir = join(root, 'master');
