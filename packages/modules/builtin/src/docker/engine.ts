@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import type { Context, HttpExchange, HttpResponse, ReadContext } from '@saltern/kit';
+import { type Context, defineFact, type HttpExchange, type HttpResponse, type ReadContext } from '@saltern/kit';
 import { errorCode, type Loose, type Mapping, messageOf, str, UserError } from '@saltern/values';
 
 /** The newest version of the Engine API that this code knows. An engine that lacks it is asked in its nearest. */
@@ -114,18 +114,23 @@ export type Progress = Readonly<Partial<Record<'id' | 'status' | 'stream' | 'err
 const messagesIn = (text: string): Progress[] =>
   text.split('\n').flatMap((line) => (line.trim() ? parse<Progress>(line) : []));
 
+/** It has no stamp, since a step may upgrade the engine to one that refuses this version. */
+const agreedVersion = defineFact({
+  async read(context, url: string) {
+    const answer = await bytesIn(await exchange(context, addressOf(context, url), { path: '/version' }));
+    const known = parse<{ ApiVersion: string; MinAPIVersion?: string }>(answer.toString());
+    const minor = (text = '1.0') => Number(text.split('.')[1]);
+    return `1.${Math.max(minor(known.MinAPIVersion), Math.min(minor(known.ApiVersion), MINOR_VERSION))}`;
+  },
+});
+
 async function connect<C extends ReadContext>(context: C) {
   const stores = await settingStores(context);
   const setting = (key: string) => stores.map((store) => store.get(key)).find(Boolean);
   const url = str(setting('docker.url') ?? (context.host.process.env.DOCKER_HOST || 'unix:///var/run/docker.sock'));
   const address = addressOf(context, url);
-  let version = str(setting('docker.version') ?? 'auto');
-  if (version === 'auto') {
-    const answer = await bytesIn(await exchange(context, address, { path: '/version' }));
-    const known = parse<{ ApiVersion: string; MinAPIVersion?: string }>(answer.toString());
-    const minor = (text = '1.0') => Number(text.split('.')[1]);
-    version = `1.${Math.max(minor(known.MinAPIVersion), Math.min(minor(known.ApiVersion), MINOR_VERSION))}`;
-  }
+  const given = str(setting('docker.version') ?? 'auto');
+  const version = given === 'auto' ? await agreedVersion(context, url) : given;
   // YAML reads the version 1.40 as the number 1.4.
   const prefix = `/v${version.padEnd(4, '0')}`;
   const bytes = async (request: Request) =>

@@ -10,7 +10,7 @@ export const apply = async ({ work }: EngineStep, context: Context) => work?.(aw
 export const look = <Facts>(
   context: ReadContext,
   read: (engine: EngineReader) => Promise<Facts>,
-): Promise<Facts | string> => readerOf(context).then(read, orWhyDown);
+): Promise<Facts | string> => readerOf(context).then(read).catch(orWhyDown);
 
 /** An earlier state may install the engine, so only a real run fails for the lack of it. */
 export const whileDown = (why: string): Plan => ({ steps: [], would: why, did: why, unmet: why });
