@@ -58,5 +58,5 @@ test('enrolling gives the pre-seeded key, which the daemon will sign in with', a
   const seed = newIdentityFile();
   writeFileSync(join(root, 'pki/minion.pem'), seed.text);
   const settings = { id: 'web', master: ['127.0.0.1'], bus_port: 4507, master_finger: 'aa' };
-  expect((await joinMaster({ settings, onlyWithKey: 'another' })).publicKey).toBe(seed.publicKey);
+  expect((await joinMaster({ settings, onlyLooks: true })).publicKey).toBe(seed.publicKey);
 });

@@ -12,6 +12,7 @@ interface EnrollFlags extends ReachFlags {
   readonly master?: string[];
   readonly package?: string;
   readonly replaceKey?: boolean;
+  readonly rename?: boolean;
   readonly wait: number;
 }
 
@@ -33,6 +34,10 @@ export async function run(argv: string[]): Promise<number> {
         'runtime',
     )
     .option('--replace-key', 'Replace another key that the master has accepted or rejected for an id')
+    .option(
+      '--rename',
+      "Give a minion that has another id the roster's. Once it answers, its key is deleted under the old id",
+    )
     .option('--wait <time>', 'How long a new minion may take to answer', seconds, 60);
   addHelpSection(command, 'Steps', {
     '1': 'Install Saltern in /opt/saltern, unless it is there',
@@ -53,6 +58,7 @@ export async function run(argv: string[]): Promise<number> {
     masters: flags.master,
     package: flags.package,
     replacesKey: flags.replaceKey,
+    renames: flags.rename,
     waitSeconds: flags.wait,
   };
   return (await enrollAll(openHosts(), targets, options, (id, outcome) => printer.print(new Map([[id, outcome]]))))

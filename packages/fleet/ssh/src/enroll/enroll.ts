@@ -17,6 +17,8 @@ interface EnrollOptions {
   readonly package?: string;
   /** Another key that the master has accepted or rejected for the id gives way. */
   readonly replacesKey?: boolean;
+  /** A host that is a minion under another id takes the roster's. */
+  readonly renames?: boolean;
   readonly waitSeconds: number;
 }
 
@@ -59,29 +61,35 @@ class Enrolment {
     ];
     const known = options.replacesKey ? undefined : await this.keyOf(id);
     if (known?.status === 'rejected') throw inTheWay(known);
-    const order: JoinOrder = {
-      settings: { id, master, bus_port, master_finger: this.masterFinger },
-      onlyWithKey: known?.status === 'accepted' ? known.publicKey : undefined,
-    };
+    const settings = { id, master, bus_port, master_finger: this.masterFinger };
 
     return hosts.withShell(host, async (shell) => {
       const installed = await install(shell, hosts, options.package);
-      const { publicKey, hasChanged, pid } = await this.join(shell, order);
+      const found = await this.join(shell, { settings, onlyLooks: true });
+      if (known?.status === 'accepted' && known.publicKey !== found.publicKey) throw inTheWay(known);
+      if (!options.renames) await this.refuseRenaming(id, found);
+      const { publicKey, hasChanged, pid } = await this.join(shell, { settings });
       await this.accept(id, publicKey);
-      const report = mapping({ installed, master, key: fingerprintOf(publicKey) });
-      if (!installed && !hasChanged && (await this.answers(id, 0))) return report.set('comment', 'Already enrolled');
-      const started = await shell.run(assignments({ pid: pid?.toString() }) + START);
-      if (!(await this.answers(id, options.waitSeconds))) {
-        const hint = `Can it reach ${master.join(', ')} on port ${bus_port}? '${SALTERN} doctor' there says why not.`;
-        throw new UserError(
-          `The minion is installed and accepted, but has not answered in ${options.waitSeconds} seconds`,
-          { hint },
-        );
-      }
-      const lack = started.includes('without systemd')
-        ? ', but the host has no systemd to start the minion at boot'
-        : '';
-      return report.set('comment', `Enrolled${lack}`);
+      const isEnrolled = !installed && !hasChanged && (await this.answers(id, 0));
+      const comment = isEnrolled ? 'Already enrolled' : await this.start(shell, settings, pid);
+      const former = options.renames ? await this.forgetFormerIds(id, { ...found, publicKey }) : {};
+      return mapping({ installed, master, key: fingerprintOf(publicKey), ...former, comment });
+    });
+  }
+
+  private async start(
+    shell: RemoteShell,
+    { id, master, bus_port }: JoinOrder['settings'],
+    pid?: number,
+  ): Promise<string> {
+    const { waitSeconds } = this.options;
+    const started = await shell.run(assignments({ pid: pid?.toString() }) + START);
+    if (await this.answers(id, waitSeconds))
+      return started.includes('without systemd')
+        ? 'Enrolled, but the host has no systemd to start the minion at boot'
+        : 'Enrolled';
+    throw new UserError(`The minion is installed and accepted, but has not answered in ${waitSeconds} seconds`, {
+      hint: `Can it reach ${master.join(', ')} on port ${bus_port}? '${SALTERN} doctor' there says why not.`,
     });
   }
 
@@ -90,9 +98,45 @@ class Enrolment {
     const joined: Partial<Joined> = JSON.parse(
       /^\{.*\}$/m.exec(await shell.run(script, 'making its key'))?.[0] ?? '{}',
     );
-    const { publicKey, hasChanged, pid } = joined;
+    const { publicKey, hasChanged, pid, id } = joined;
     if (typeof publicKey !== 'string' || !isPublicKey(publicKey)) throw new UserError('The host gave no key');
-    return { publicKey, hasChanged: hasChanged === true, pid };
+    return {
+      publicKey,
+      hasChanged: hasChanged === true,
+      pid,
+      id: typeof id === 'string' && isValidMinionId(id) ? id : undefined,
+    };
+  }
+
+  /** Those under other ids that have the host's key, or the id that it says it has. */
+  private async formerKeys(id: string, host: Joined): Promise<KeyEntry[]> {
+    return (await this.socket.collect('listKeys', {})).filter(
+      ({ minion, publicKey, status }) =>
+        minion !== id && /^(accepted|pending)$/.test(status) && (publicKey === host.publicKey || minion === host.id),
+    );
+  }
+
+  private async refuseRenaming(id: string, host: Joined): Promise<void> {
+    const accepted = (await this.formerKeys(id, host)).find(({ status }) => status === 'accepted');
+    const former = accepted?.minion ?? (host.pid === undefined ? undefined : host.id);
+    if (former === undefined || former === id) return;
+    throw new UserError(`The host is already the minion '${former}', or a copy of it`, {
+      hint: `To call it '${id}' from now on, add --rename. On a copy, remove its key and its id first.`,
+    });
+  }
+
+  /** Only once it has answered, which shows that the key is its own. An id that it merely claims keeps its key. */
+  private async forgetFormerIds(id: string, host: Joined): Promise<{ deleted?: string[]; warning?: string }> {
+    const former = await this.formerKeys(id, host);
+    const keys = former.filter(({ publicKey }) => publicKey === host.publicKey);
+    if (keys.length > 0) await this.socket.collect('changeKeys', { action: 'delete', keys, user: currentUser() });
+    const other = former.find((key) => !keys.includes(key));
+    return {
+      deleted: keys.length > 0 ? keys.map(({ minion }) => minion) : undefined,
+      warning:
+        other &&
+        `The master has another key for '${other.minion}'. If that was this host's, delete it with salt-key -d.`,
+    };
   }
 
   private async keyOf(id: string): Promise<KeyEntry | undefined> {

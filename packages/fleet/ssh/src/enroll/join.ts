@@ -7,8 +7,8 @@ import { UserError } from '@saltern/values';
 
 export interface JoinOrder {
   readonly settings: { id: string; master: string[]; bus_port: number; master_finger: string };
-  /** The config is left alone unless this is the host's key. */
-  readonly onlyWithKey?: string;
+  /** The config is left alone. */
+  readonly onlyLooks?: boolean;
 }
 
 export interface Joined {
@@ -16,6 +16,8 @@ export interface Joined {
   readonly hasChanged: boolean;
   /** That of a daemon which is running. */
   readonly pid?: number;
+  /** What its config has called it so far. Only a look gives it. */
+  readonly id?: string;
 }
 
 /** A value in JSON is one in YAML. */
@@ -30,7 +32,12 @@ export async function joinMaster(order: JoinOrder): Promise<Joined> {
   const before = (await loadMinionConfig({ overrides: { id: order.settings.id } })).settings;
   await adoptSeed(before.pki_dir);
   const { publicKey } = loadIdentity(before.pki_dir);
-  if ((order.onlyWithKey ?? publicKey) !== publicKey) return { publicKey, hasChanged: false };
+  const pid = minionDaemonOf(before)?.pid;
+  if (order.onlyLooks) {
+    // A config with `id_function` loads only once it has an id.
+    const own = await loadMinionConfig().catch(() => undefined);
+    return { publicKey, hasChanged: false, pid, id: own?.settings.id };
+  }
 
   const file = join(before.config_dir, 'minion.d/saltern-enroll.conf');
   const [old, text] = [readIfPresent(file), textOf(order)];
@@ -39,7 +46,7 @@ export async function joinMaster(order: JoinOrder): Promise<Joined> {
   if (hasChanged) writeAtomically(file, text, { mode: 0o644 });
   const after: Record<string, unknown> = (await loadMinionConfig()).settings;
   const [lost] = Object.entries(order.settings).find(([key, value]) => String(after[key]) !== String(value)) ?? [];
-  if (lost === undefined) return { publicKey, hasChanged, pid: minionDaemonOf(before)?.pid };
+  if (lost === undefined) return { publicKey, hasChanged, pid };
   if (old) writeAtomically(file, old, { mode: 0o644 });
   else rmSync(file);
   throw new UserError(`Another of the host's config files has the last word on '${lost}', and says ${after[lost]}`);
