@@ -30,7 +30,10 @@ function repository(commits) {
   return { top, git, commit };
 }
 
-const minionOn = (folder, settings) => scratchMinion({}, { file_roots: { base: [folder] }, ...settings });
+/** On a busy machine git may take longer than the default allows. */
+const PATIENT = { git_blame_timeout: 100 };
+
+const minionOn = (folder, settings = PATIENT) => scratchMinion({}, { file_roots: { base: [folder] }, ...settings });
 
 /** By state name, each place with the subject of its commit. */
 const placesIn = (results) =>
@@ -177,10 +180,11 @@ test.each([
   [
     "takes the repository for another user's",
     'GIT_TEST_ASSUME_DIFFERENT_OWNER=1 GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 exec git "$@"',
+    PATIENT,
   ],
-  ['hangs', 'sleep 60'],
-])('a git that %s leaves the commit out', async (_what, script) => {
-  const minion = await minionOn(repository(TWO_COMMITS).top);
+  ['hangs', 'sleep 600', { git_blame_timeout: 0.2 }],
+])('a git that %s leaves the commit out', async (_what, script, settings) => {
+  const minion = await minionOn(repository(TWO_COMMITS).top, settings);
   replaceGit(script);
   expect(await failures(minion)).toEqual(UNBLAMED);
 });
@@ -198,7 +202,7 @@ test('a master blames a file once for a whole fleet, and only a file that it ser
   const roots = { fileserver_backend: ['roots'], file_roots: { base: [join(top, 'salt')] } };
   const { files } = configured({ ...roots, file_ignore_glob: ['*hidden*'] });
   const folder = replaceGit('echo "$*" >>"$(dirname "$0")/runs"; exec git "$@"');
-  const { find } = fileHandlers(async () => files());
+  const { find } = fileHandlers(async () => files(), PATIENT);
   const ask = (path, id = 'a') => find({ saltenv: 'base', path, wantsBlame: true }, { id });
   const replies = await Promise.all(Array.from({ length: 5000 }, (_, id) => ask('web.sls', `m${id}`)));
   expect(new Set(replies.map(({ blame }) => blame[0].commit.subject))).toEqual(new Set(['First']));
@@ -212,11 +216,14 @@ test('through a master, gitfs is blamed at the commit that the job was served, a
   const remote = repository({ ...TWO_COMMITS, Gate: { 'gate.sls': wait } });
   const local = repository({ Local: { 'own.sls': state('c') } });
   const master = {
+    ...PATIENT,
     fileserver_backend: ['roots', 'gitfs'],
     file_roots: { base: [local.top] },
     gitfs_remotes: [`file://${remote.top}`],
   };
-  const fleet = await scratchFleet({ master, minions: ['a'] });
+  const fleet = await scratchFleet({ master });
+  fleet.startMinion('a', PATIENT);
+  await fleet.untilUp('a');
   const jid = await fleet.submit('a', 'state.apply', 'gate,web,own');
   await eventually(() => existsSync(join(gate, 'at')));
   remote.commit('Too late', { 'web.sls': state('a', 'later') + state('b', 'later') });

@@ -35,10 +35,10 @@ function unlessRefused(error: unknown): undefined {
 }
 
 /** It never fails, since a failed request for a file may halt a rollout. */
-async function withBlame(finding: Promise<TreeFile | undefined>): Promise<ReplyOf<'find'>> {
+async function withBlame(finding: Promise<TreeFile | undefined>, seconds: number): Promise<ReplyOf<'find'>> {
   try {
     const file = await finding;
-    const blame = file && (await (await loadBlame()).blameOf(file));
+    const blame = file && (await (await loadBlame()).blameOf(file, seconds));
     return file && blame ? { facts: await factsOf(file), blame } : {};
   } catch {
     return {};
@@ -53,7 +53,10 @@ type FileHandlers = {
 };
 
 /** Answers the requests for files. Every path goes through the confined tree. */
-export const fileHandlers = (filesFor: (minion: string, jid?: string) => Promise<FileTree>): FileHandlers => ({
+export const fileHandlers = (
+  filesFor: (minion: string, jid?: string) => Promise<FileTree>,
+  settings: { readonly git_blame_timeout: number },
+): FileHandlers => ({
   environments: async ({ jid }, { id }) => ({ names: [...(await (await filesFor(id, jid)).environments())] }),
 
   async list({ saltenv, folder, jid }, { id }) {
@@ -70,7 +73,7 @@ export const fileHandlers = (filesFor: (minion: string, jid?: string) => Promise
 
   async find({ saltenv, path, jid, wantsBlame }, { id }) {
     const finding = filesFor(id, jid).then((tree) => tree.find(saltenv, path));
-    if (wantsBlame) return withBlame(finding);
+    if (wantsBlame) return withBlame(finding, settings.git_blame_timeout);
     const file = await finding;
     return { facts: file && (await factsOf(file)) };
   },

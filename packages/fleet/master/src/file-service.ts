@@ -38,7 +38,7 @@ export function treeService({
         throw error;
       });
 
-  const files = fileHandlers((minion, jid) => trees.filesFor(minion, jid));
+  const files = fileHandlers((minion, jid) => trees.filesFor(minion, jid), config.settings);
   return {
     environments: halting(files.environments),
     list: halting(files.list),

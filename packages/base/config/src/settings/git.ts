@@ -17,6 +17,12 @@ export const gitSettings = {
     'A fetch that makes no progress for this many seconds is given up. A starting master waits 2 seconds ' +
       'for each remote, or 20 for one that it has never fetched.',
   ),
+  git_blame_timeout: setting(
+    () => arg.seconds,
+    4,
+    "Seconds in which git must name the commit of a failed state's lines, or that is left out. A master and its " +
+      'minions each go by their own.',
+  ),
 
   gitfs_remotes: setting(
     entries,

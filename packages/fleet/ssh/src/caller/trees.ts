@@ -82,7 +82,7 @@ export class Trees {
       last = done.catch(() => {});
       return done;
     };
-    const files = master.fileHandlers(async () => this.files());
+    const files = master.fileHandlers(async () => this.files(), config.settings);
     const requests: Handlers = {
       environments: (request) => files.environments(request, { id }),
       list: (request) => files.list(request, { id }),

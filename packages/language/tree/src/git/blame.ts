@@ -1,4 +1,5 @@
 import { dirname, relative } from 'node:path';
+import { timerMs } from '@saltern/values';
 import PQueue from 'p-queue';
 import { sha256OfFile } from '../digest.ts';
 import { bytesOf } from '../disk.ts';
@@ -8,7 +9,6 @@ import { runGit } from './run-git.ts';
 import { type WorkTree, workTreeOf } from './work-tree.ts';
 
 const LARGEST_FILE_BYTES = 2 ** 20;
-const LONGEST_RUN_MS = 4000;
 const MOST_WAITING = 100;
 const MOST_REMEMBERED = 200;
 /** For what no stamp shows, such as a git that was too slow, or a new `safe.directory`. */
@@ -23,8 +23,8 @@ type Git = (...args: string[]) => Promise<string>;
 const OFFLINE = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
 
 /** Git asks who owns a repository only if it has to find it, and so not when `trusted` names it. */
-function gitIn(folder: string, trusted: string | undefined): Git {
-  const signal = AbortSignal.timeout(LONGEST_RUN_MS);
+function gitIn(folder: string, trusted: string | undefined, seconds: number): Git {
+  const signal = AbortSignal.timeout(timerMs(Math.ceil(seconds * 1000)));
   const env = { ...OFFLINE, GIT_DIR: trusted, GIT_CEILING_DIRECTORIES: dirname(folder) };
   const config = ['safe.bareRepository=explicit', 'blame.showRoot=false', 'mailmap.file=/dev/null'];
   return (...args) => runGit(folder, ['-C', folder, ...args], { env, config, signal });
@@ -38,9 +38,10 @@ async function blameInWorkTree(
   file: TreeFile,
   path: string,
   { top, rootsFolder }: WorkTree,
+  seconds: number,
 ): Promise<Blame | undefined> {
   // Git refuses another user's repository, whose config could have it run programs. Root's is no such danger.
-  const git = gitIn(top, process.geteuid?.() === 0 ? undefined : rootsFolder);
+  const git = gitIn(top, process.geteuid?.() === 0 ? undefined : rootsFolder, seconds);
   const inTree = relative(top, path);
   const served = linesOf(bytesOf(file).toString());
   // A job keeps the files that it began with, and HEAD may have moved on since.
@@ -68,20 +69,21 @@ function once(key: string, work: () => Promise<Blame | undefined>): Promise<Blam
 
 /**
  * Which commits made the lines of a file, as it is served. Git runs once for all who ask about one version of it.
- * Nothing for a file that is not in git, and nothing if git is missing, slow or refuses.
+ * Nothing for a file that is not in git, and nothing if git is missing, refuses or runs for over `seconds`.
  */
-export async function blameOf(file: TreeFile): Promise<Blame | undefined> {
+export async function blameOf(file: TreeFile, seconds: number): Promise<Blame | undefined> {
   if (file.size > LARGEST_FILE_BYTES) return undefined;
   if (file.inGit) {
     const { repository, commit, path } = file.inGit;
     // A mirror is never shallow: a fetch refuses what would make it so.
-    const work = async () => parseBlame(await blameOutput(gitIn(repository, repository), commit, path), false);
+    const work = async () => parseBlame(await blameOutput(gitIn(repository, repository, seconds), commit, path), false);
     return once([repository, commit, path].join('\0'), work);
   }
   try {
     const path = file.origin?.path ?? file.localPath;
     const tree = workTreeOf(path);
-    return tree && (await once([path, file.sha256(), tree.stamp].join('\0'), () => blameInWorkTree(file, path, tree)));
+    if (!tree) return undefined;
+    return await once([path, file.sha256(), tree.stamp].join('\0'), () => blameInWorkTree(file, path, tree, seconds));
   } catch {
     return undefined;
   }
