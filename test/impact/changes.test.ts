@@ -195,6 +195,14 @@ describe('what only the minion knows', () => {
     [{ 'salt/_grains/own.py': 'def f(): return {}' }, /_grains/],
   ])('%j', expectUnknown);
 
+  test('the command of an external pillar', async () => {
+    const { repo, impact } = repositoryOf(app(nop('a')), { config: "ext_pillar: [cmd_json: 'touch ROOT/ran']" });
+    expect((await impact()).unknown).toEqual({
+      web1: expect.stringMatching(/ext_pillar.cmd_json .*exclude_ext_pillar/),
+    });
+    expect(existsSync(join(repo, 'ran'))).toBe(false);
+  });
+
   test('a command whose refusal Python catches', { tags: 'python3' }, () =>
     expectUnknown(
       {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { MasterConfig } from '@saltern/config';
-import { localDisk } from '@saltern/tree';
+import { type FileTree, localDisk } from '@saltern/tree';
 import { compileHighstate, type Highstate, type State } from './compile/highstate.ts';
 import { Revision } from './compile/revision.ts';
 import { Secrets } from './compile/secrets.ts';
@@ -30,6 +30,10 @@ export class WorkingTree {
     await fetchRemotes(config.settings);
     const revision = new Revision(config, localDisk, new Secrets(randomUUID(), scratch), scratch, () => true, true);
     return new WorkingTree(revision, showsPillar);
+  }
+
+  get files(): FileTree {
+    return this.revision.files;
   }
 
   async compile(minion: Minion): Promise<CompiledMinion> {

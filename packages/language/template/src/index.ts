@@ -8,7 +8,7 @@ export { BoundedCache } from './jinja/bounded-cache.ts';
 export { wrapLine } from './jinja/builtins/word-wrap.ts';
 export { renderDocument, renderJinja } from './jinja/render.ts';
 export { notePlain } from './jinja/values/conversion.ts';
-export type { Overseer } from './overseer.ts';
+export { type Overseer, overseerOf } from './overseer.ts';
 export * from './own-code.ts';
 export { readDocument } from './provenance/document.ts';
 export { Marks, mayHoldPlaceholder } from './provenance/marks.ts';

@@ -1,5 +1,4 @@
 import type { Place, UserError, Value } from '@saltern/values';
-import type { RenderEnvironment } from './environment.ts';
 
 /** For renders that only foretell a minion's or a master's, on some other machine. */
 export interface Overseer {
@@ -14,5 +13,5 @@ export interface Overseer {
 }
 
 /** It travels with the settings, and so reaches the renders that functions start. */
-export const overseerOf = ({ settings }: Pick<RenderEnvironment, 'settings'>): Overseer | undefined =>
+export const overseerOf = ({ settings }: { readonly settings: object }): Overseer | undefined =>
   (settings as { overseer?: Overseer }).overseer;
