@@ -50,6 +50,8 @@ tools: {pkg.installed: [pkgs: [vim, telnet: '1.0'], require: [later]]}
 /etc/db.yml: {file.serialize: [dataset_pillar: db]}
 /etc/merged: {file.serialize: [dataset: {a: 1}, merge_if_exists: True]}
 `,
+  'salt/own.sls': 'o: own.there\n',
+  'salt/_states/own.py': 'def there(name, colour=None): pass\n',
   'salt/extra.sls': 'extra: test.nop\n',
   'salt/asks.sls': "\n{{ salt['cmd.run']('touch ROOT/asked') }}: test.nop\n",
   'salt/mine.sls':
@@ -65,6 +67,9 @@ const file = (path, checks) => `expect: {files: {${path}: {${checks}}}}`;
 const differs = (what, expected, found) => `${what}\n  expected: ${expected}\n  found:    ${found}`;
 const notGiven = (id, fun, path) =>
   `The tree does not give the text that "${id}", a ${fun}, leaves in ${path}. Expect its arguments.`;
+const unknown = (name, hint = '') =>
+  `Neither the tree nor a test of this file has "${name}", so its absence shows nothing. ${hint}` +
+  `If it is spelt right, write {unknown: ${name}}.`;
 const SHOWN = 'It has:\n  host minion.example.com\n  port <pillar:db:port>\n  key <pillar:db:password>';
 const UNANSWERED = 'cannot be answered without the machine that it is meant for. Say what it returns under "answers".';
 
@@ -106,7 +111,10 @@ const ROWS = [
     differs("The pillar's db differs.", 2, "{'port': 1, 'password': '<pillar:db:password>'}"),
   ],
   ['expect: {no_pillar: db}', 'The pillar has db, and should not.'],
-  [`minion: a.b.test, ${file('/etc/app.conf', "contains: host a.b.test, lacks: debug, matches: '^port \\d+$'")}`, 'ok'],
+  [
+    `minion: a.b.test, ${file('/etc/app.conf', "contains: host a.b.test, lacks: [port 1, unknown: debug], matches: '^port \\d+$'")}`,
+    'ok',
+  ],
   [file('/etc/app.conf', 'contains: nothing'), `/etc/app.conf should contain 'nothing'. ${SHOWN}`],
   [file('/etc/app.conf', "matches: '^ort'"), `/etc/app.conf should match ^ort. ${SHOWN}`],
   [
@@ -127,7 +135,7 @@ const ROWS = [
   [file('/etc/app.conf', 'json: {a: 1}'), `/etc/app.conf is not JSON. ${SHOWN}`],
   [file('/etc/none', 'lacks: x'), 'No state writes /etc/none.'],
   [file('/opt/tool', 'lacks: x'), notGiven('/opt/tool', 'file.managed', '/opt/tool')],
-  ['expect: {no_files: [/etc/none, /opt/tool]}', '"/opt/tool" writes /opt/tool, and should not.'],
+  ['expect: {no_files: [unknown: /etc/none, /opt/tool]}', '"/opt/tool" writes /opt/tool, and should not.'],
   ['sls: asks, expect: {compiles: true}', `asks.sls:2: cmd.run ${UNANSWERED}`],
   ['sls: asks, answers: {cmd.run other: x}, expect: {error: x}', `asks.sls:2: cmd.run ${UNANSWERED}`],
   [`sls: asks, answers: {cmd.run: short, "cmd.run 'touch ROOT/asked'": long}, expect: {states: long}`, 'ok'],
@@ -152,7 +160,7 @@ const ROWS = [
     `sls: edits, ${file('/etc/db.yml', 'contains: user')}`,
     "/etc/db.yml should contain 'user'. It has:\n  password: <pillar:db:password>\n  port: <pillar:db:port>",
   ],
-  ['sls: edits, expect: {no_files: [/etc/gone, /etc/db, /opt/*.conf]}', 'ok'],
+  ['sls: edits, expect: {no_files: [/etc/gone, /etc/db, /etc/*.conf]}', 'ok'],
   ['sls: edits, expect: {no_files: /opt/}', '"/opt/link" writes /opt, and should not.'],
   ['sls: edits, expect: {no_files: /etc/*.yml}', '"/etc/db.yml" writes /etc/*.yml, and should not.'],
   ...['telnet', 'pkg.installed'].map((name) => [
@@ -176,6 +184,25 @@ const ROWS = [
   ['minion: stray, expect: {pillar: {}}', 'ok'],
   ['expect: {pillar: {}}', "The pillar should be empty, and has ['db']."],
   ['saltenv: prdo, expect: {top: []}', 'There is no environment "prdo".'],
+  ['expect: {no_states: [telnet, pkg.removed, cmd.*, unknown: rsh]}', 'ok'],
+  ['expect: {no_states: telent}', unknown('telent', 'Did you mean "telnet"? ')],
+  ['expect: {no_states: telne}', unknown('telne', 'Did you mean "telnet"? ')],
+  ['expect: {no_states: "htpd*"}', unknown('htpd*')],
+  ['expect: {no_states: cmd.runn}', unknown('cmd.runn', 'Did you mean "cmd.run"? ')],
+  ['expect: {no_states: cdm.*}', unknown('cdm.*')],
+  ...['pkg.*', '{unknown: apache2}'].map((name, at) => [
+    `expect: {no_states: ${name}}`,
+    differs('A state should not be there.', `no ${at ? 'apache2' : name}`, '"package", a pkg.installed in app'),
+  ]),
+  ['expect: {no_files: /etc/editted}', unknown('/etc/editted', 'Did you mean "/etc/edited"? ')],
+  ["expect: {no_pillar: 'db:pasword'}", unknown('db:pasword')],
+  [
+    file('/etc/app.conf', 'lacks: prot 1'),
+    'Neither the tree nor a test of this file has this text, so its absence shows nothing. ' +
+      'If it is spelt right, write {unknown: TEXT}.',
+  ],
+  ['sls: own, expect: {states: {o: {arguments: {colour: null}}}}', 'ok'],
+  ['sls: own, expect: {states: {o: {arguments: {color: null}}}}', 'own.there has no argument "color".'],
   ['sls: ring, expect: {error: Recursive requisite found}', 'ok'],
 ];
 

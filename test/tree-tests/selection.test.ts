@@ -7,7 +7,7 @@ import { saltern, verdictsIn } from './saltern.ts';
 const SITE = {
   'salt/top.sls': "base: {'*': [app]}\n",
   'salt/app/init.sls': "{{ pillar.get('name', 'none') }}: test.nop\n",
-  'salt/app/a.salt-test.yml': 'one:\n  minion: [x, y]\n  expect: {states: [app], no_states: [salt.minion]}\n',
+  'salt/app/a.salt-test.yml': 'one:\n  minion: [x, y]\n  expect: {states: [app], no_states: [unknown: salt.minion]}\n',
   'salt/alerts.test.yml': 'rule_files: []\n',
   'pillar/top.sls': "base: {'*': [app]}\n",
   'pillar/app.sls': 'name: app\n',
@@ -56,6 +56,32 @@ test("the master's own external pillar runs only if it cannot reach the machine,
     told: 'ok',
   });
   expect(existsSync(join(root, 'issued'))).toBe(false);
+});
+
+test.each(['cmd_json', 'cmd_yaml'])('the command of %s is not run, and can be answered', (kind) => {
+  const root = scratchFolder({
+    ...SITE,
+    'etc/master': `ext_pillar: [${kind}: 'touch ROOT/ran; echo {}']\n`,
+    'tests/b.salt-test.yaml':
+      'asks: {expect: {no_pillar: name}}\n' +
+      `told: {answers: {ext_pillar.${kind}: {rack: 4}}, expect: {pillar: {rack: 4}}}\n`,
+  });
+  const { stdout } = saltern(root, 'test', '-c', 'etc', '--file-root', 'salt', '--pillar-root', 'pillar', 'tests');
+  expect(verdictsIn(stdout)).toEqual({
+    asks: expect.stringMatching(`ext_pillar.${kind} cannot be .* Say what it returns under "answers"`),
+    told: 'ok',
+  });
+  expect(existsSync(join(root, 'ran'))).toBe(false);
+});
+
+test('a test that is not selected still shows that a computed name can be there', () => {
+  const root = scratchFolder({
+    ...SITE,
+    'salt/app/init.sls': 'for-{{ grains.id }}: test.nop\n',
+    'tests/b.salt-test.yaml':
+      'lacks: {minion: x, expect: {no_states: for-y}}\nother: {minion: y, expect: {compiles: true}}\n',
+  });
+  expect(verdictsIn(saltern(root, 'test', '-k', 'lacks').stdout)).toEqual({ lacks: 'ok' });
 });
 
 test.each(['salt', 'pillar'])('a node group in the top file of %s needs a config', (folder) => {

@@ -1,2 +1,2 @@
-export { EXPECT_KEYS, FILE_KEYS, STATE_KEYS, TEST_KEYS } from './format/keys.ts';
+export { ABSENT_KEYS, EXPECT_KEYS, FILE_KEYS, STATE_KEYS, TEST_KEYS } from './format/keys.ts';
 export { RULES, runTests } from './run.ts';

@@ -3,13 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Outcome } from '@saltern/check';
 import { loadWorkingTree } from '@saltern/impact';
-import { UserError } from '@saltern/values';
+import { oncePer, UserError } from '@saltern/values';
 import { type ConvergeOptions, Converger } from './converge/converger.ts';
 import type { Failure } from './expectations/check.ts';
 import { judge } from './expectations/index.ts';
-import type { TreeTest } from './format/test-file.ts';
+import { readTestFile, type TreeTest } from './format/test-file.ts';
 import { type Selection, selectTests } from './selection.ts';
 import { configOf, type RootOptions } from './setup.ts';
+import { Spelling } from './spelling.ts';
 
 export const RULES = {
   test: 'The tree compiles to what its tests expect.',
@@ -45,12 +46,18 @@ export async function* runTests(options: TestOptions): AsyncGenerator<Outcome> {
   const clean = (): void => rmSync(scratch, { recursive: true, force: true });
   process.once('exit', clean);
   const tree = await (await loadWorkingTree()).WorkingTree.open(config, scratch, options.showPillar === true);
+  let spelt: Promise<Spelling> | undefined;
+  const spelling = () => (spelt ??= Spelling.of(tree.files, config.settings));
+  const [testsIn, compileOnce] = [oncePer(readTestFile), oncePer(({ minion }: TreeTest) => tree.compile(minion))];
+  async function* minionsIn(file: string) {
+    for (const test of testsIn(file)) yield await compileOnce(test);
+  }
   let hasFailed = false;
   try {
     for (const test of tests) {
       let began = performance.now();
       const compiled = await tree.compile(test.minion);
-      const failures = await judge(test, compiled);
+      const failures = await judge(test, { ...compiled, spelling, neighbours: () => minionsIn(test.file) });
       hasFailed ||= failures.length > 0;
       yield outcomeOf(test, 'test', failures, began);
       if (!converger || !test.converges) continue;

@@ -3,10 +3,9 @@ import { join, relative, resolve } from 'node:path';
 import type { MasterSettings } from '@saltern/config';
 import { fixedPartOf } from '@saltern/tree';
 import { UserError } from '@saltern/values';
+import { TEST_FILE } from './format/keys.ts';
 import { readTestFile, type TreeTest } from './format/test-file.ts';
 
-/** Other programs' files in a state tree are called `*.test.yml`. */
-const TEST_FILE = /\.salt-test\.ya?ml$/i;
 const BESIDE_THE_ROOTS = ['test', 'tests'];
 
 export interface Selection {

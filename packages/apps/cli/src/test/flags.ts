@@ -1,4 +1,4 @@
-import { EXPECT_KEYS, FILE_KEYS, STATE_KEYS, TEST_KEYS } from '@saltern/tree-tests';
+import { ABSENT_KEYS, EXPECT_KEYS, FILE_KEYS, STATE_KEYS, TEST_KEYS } from '@saltern/tree-tests';
 import { type Command, InvalidArgumentError } from 'commander';
 import { type CiFlags, withCiFlags } from '../check/ci-reports.ts';
 import { type CommonFlags, collect, createCommand, wholeNumber } from '../flags/command.ts';
@@ -26,6 +26,7 @@ const SECTIONS: Readonly<Record<string, HelpSection>> = {
   'Keys of expect': EXPECT_KEYS,
   'Keys of a state': STATE_KEYS,
   'Keys of a file': FILE_KEYS,
+  'Keys of what must be absent': ABSENT_KEYS,
   'The copy of the host':
     'It has its own mounts, processes, users, host name and network, and keeps what it writes in memory. It boots ' +
     'systemd if that is installed, with none of the services that the host has enabled. It has no disks, no FAT or FUSE ' +

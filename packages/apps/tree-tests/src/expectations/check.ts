@@ -1,5 +1,6 @@
 import type { CompiledMinion } from '@saltern/impact';
 import { equals, isMapping, keyIn, type Value } from '@saltern/values';
+import type { Spelling } from '../spelling.ts';
 
 export interface Failure {
   /** In the test file. */
@@ -7,7 +8,14 @@ export interface Failure {
   readonly message: string;
 }
 
-export type Check = (compiled: CompiledMinion) => Failure[] | Promise<Failure[]>;
+/** A test's minion, and what shows whether something that it lacks could be there at all. */
+export interface Subject extends CompiledMinion {
+  spelling(): Promise<Spelling>;
+  /** The minions of all tests of its file, whether or not those are selected. */
+  neighbours(): AsyncIterable<CompiledMinion>;
+}
+
+export type Check = (compiled: Subject) => Failure[] | Promise<Failure[]>;
 
 const MOST_LINES = 40;
 
@@ -33,9 +41,9 @@ export function excerpt(text: string): string {
   return [...lines.slice(0, MOST_LINES), ...rest].map((line) => `  ${line}`).join('\n');
 }
 
-export async function failuresOf<Subject>(
-  checks: readonly ((subject: Subject) => Failure[] | Promise<Failure[]>)[],
-  subject: Subject,
+export async function failuresOf<Checked>(
+  checks: readonly ((subject: Checked) => Failure[] | Promise<Failure[]>)[],
+  subject: Checked,
 ): Promise<Failure[]> {
   const failures: Failure[] = [];
   for (const check of checks) failures.push(...(await check(subject)));

@@ -4,8 +4,9 @@ import { compileRegex, isWithin, matchesGlob } from '@saltern/text';
 import { lookup, messageOf, repr, UserError, unlessUserError, type Value } from '@saltern/values';
 import type { Entry } from '../format/entry.ts';
 import { FILE_KEYS } from '../format/keys.ts';
-import { type Check, excerpt, type Failure, failure, failuresOf, isSame, mismatch } from './check.ts';
-import { pathIn, writesOf } from './writes.ts';
+import { absenceChecks } from './absence.ts';
+import { type Check, excerpt, type Failure, failure, failuresOf, isSame, mismatch, type Subject } from './check.ts';
+import { pathIn, type Write, writesOf } from './writes.ts';
 
 const whole = async (file: WrittenFile): Promise<string> =>
   file.text === '' ? 'It is empty.' : `It has:\n${excerpt((await file.shownLines()).join('\n'))}`;
@@ -71,10 +72,33 @@ function parsedCheck(entry: Entry, format: string, parse: (text: string) => Valu
   };
 }
 
-const READERS: Readonly<Record<keyof typeof FILE_KEYS, (entry: Entry) => FileCheck[]>> = {
+/** The last write that decides the text. */
+function writeOf(compiled: Subject, path: string): Write | undefined {
+  const writes = writesOf(compiled).filter((write) => write.path === path);
+  return writes.findLast(({ keepsText }) => !keepsText) ?? writes.at(-1);
+}
+
+const onFile =
+  (path: string, check: FileCheck): Check =>
+  (compiled) => {
+    const file = writeOf(compiled, path)?.file;
+    return file ? check(file) : [];
+  };
+
+/** A template puts a line together from its own words and the minion's values. */
+const lacksChecks = (entry: Entry, path: string): Check[] =>
+  absenceChecks(entry, (item) => ({
+    mayBeSecret: true,
+    check: onFile(path, lacksCheck(item)),
+    isSpelt(spelling, { highstate: { pillar = null, minion } }) {
+      const values = repr([pillar, minion.grains]);
+      return (item.text().match(/\p{L}+/gu) ?? []).every((word) => values.includes(word) || spelling.hasPart(word));
+    },
+  }));
+
+const READERS: Readonly<Record<Exclude<keyof typeof FILE_KEYS, 'lacks'>, (entry: Entry) => FileCheck[]>> = {
   equals: (entry) => [equalsCheck(entry)],
   contains: (entry) => entry.items().map(containsCheck),
-  lacks: (entry) => entry.items().map(lacksCheck),
   matches: (entry) => entry.items().map(matchesCheck),
   yaml: (entry) => [parsedCheck(entry, 'YAML', parseYaml)],
   json: (entry) => [parsedCheck(entry, 'JSON', parseJson)],
@@ -83,13 +107,15 @@ const READERS: Readonly<Record<keyof typeof FILE_KEYS, (entry: Entry) => FileChe
 export const fileChecks = (entry: Entry): Check[] =>
   entry.entries().map((one) => {
     const path = pathIn(one, one.key);
-    const fields = Object.entries(one.fields(FILE_KEYS));
-    const checks = fields.flatMap(([key, field]) => READERS[key as keyof typeof READERS](field));
+    const checks = Object.entries(one.fields(FILE_KEYS)).flatMap(([key, field]) =>
+      key === 'lacks'
+        ? lacksChecks(field, path)
+        : READERS[key as keyof typeof READERS](field).map((check) => onFile(path, check)),
+    );
     return async (compiled) => {
-      const writes = writesOf(compiled).filter((write) => write.path === path);
-      const last = writes.findLast(({ keepsText }) => !keepsText) ?? writes.at(-1);
+      const last = writeOf(compiled, path);
       if (!last) return failure(one, `No state writes ${path}.`);
-      if (last.file) return failuresOf(checks, last.file);
+      if (last.file) return failuresOf(checks, compiled);
       const { chunk } = last.state;
       const writer = `"${await compiled.shown.nameOf(chunk, 'id')}", a ${chunk.module}.${chunk.fun}`;
       return failure(one, `The tree does not give the text that ${writer}, leaves in ${path}. Expect its arguments.`);
@@ -97,14 +123,16 @@ export const fileChecks = (entry: Entry): Check[] =>
   });
 
 export const noFileChecks = (entry: Entry): Check[] =>
-  entry.items().map((item) => {
+  absenceChecks(entry, (item) => {
     const pattern = pathIn(item, item.text());
     const fits = (path: string): boolean => isWithin(pattern, path) || matchesGlob(pattern, path);
-    return async (compiled) => {
-      const chunk = writesOf(compiled).find(({ path, state }) => state.chunk.fun !== 'absent' && fits(path))?.state
-        .chunk;
-      return chunk
-        ? failure(item, `"${await compiled.shown.nameOf(chunk, 'id')}" writes ${pattern}, and should not.`)
-        : [];
+    return {
+      isSpelt: (spelling) => spelling.hasName(pattern),
+      async check(compiled) {
+        const write = writesOf(compiled).find(({ path, state }) => state.chunk.fun !== 'absent' && fits(path));
+        if (!write) return [];
+        const id = await compiled.shown.nameOf(write.state.chunk, 'id');
+        return failure(item, `"${id}" writes ${pattern}, and should not.`);
+      },
     };
   });

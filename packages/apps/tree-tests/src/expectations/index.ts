@@ -1,7 +1,7 @@
 import type { CompiledMinion } from '@saltern/impact';
 import type { Entry } from '../format/entry.ts';
 import { EXPECT_KEYS } from '../format/keys.ts';
-import { type Check, excerpt, type Failure, failure, failuresOf } from './check.ts';
+import { type Check, excerpt, type Failure, failure, failuresOf, type Subject } from './check.ts';
 import { fileChecks, noFileChecks } from './files.ts';
 import { isEmptyPillar, noPillarChecks, pillarChecks, topChecks } from './pillar-and-top.ts';
 import { noStateChecks, orderChecks, stateChecks } from './states.ts';
@@ -43,7 +43,7 @@ export const isGivenNothing = ({ highstate }: CompiledMinion): boolean =>
 
 export async function judge(
   test: { readonly line: number; readonly expectations: Expectations },
-  compiled: CompiledMinion,
+  compiled: Subject,
 ): Promise<Failure[]> {
   const { error, checks, needsStates, needsPillar } = test.expectations;
   const { highstate, shown } = compiled;

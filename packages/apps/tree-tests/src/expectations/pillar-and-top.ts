@@ -1,5 +1,6 @@
 import { equals, isMapping, lookup, type Mapping, repr } from '@saltern/values';
 import type { Entry } from '../format/entry.ts';
+import { absenceChecks } from './absence.ts';
 import { type Check, failure, isSame, mismatch } from './check.ts';
 
 /** saltclass describes even a node that it does not know. */
@@ -25,12 +26,15 @@ export const pillarChecks = (entry: Entry): Check[] =>
       });
 
 export const noPillarChecks = (entry: Entry): Check[] =>
-  entry.items().map((item) => {
+  absenceChecks(entry, (item) => {
     const key = item.text();
-    return ({ highstate: { pillar = null } }) => {
-      // A template writes pillar.db.port, and so might a test.
-      const found = [key, key.replaceAll('.', ':')].find((each) => lookup(pillar, each) !== undefined);
-      return found === undefined ? [] : failure(item, `The pillar has ${found}, and should not.`);
+    return {
+      isSpelt: (spelling) => key.split(/[:.]/).every((part) => /^\d+$/.test(part) || spelling.hasName(part)),
+      check({ highstate: { pillar = null } }) {
+        // A template writes pillar.db.port, and so might a test.
+        const found = [key, key.replaceAll('.', ':')].find((each) => lookup(pillar, each) !== undefined);
+        return found === undefined ? [] : failure(item, `The pillar has ${found}, and should not.`);
+      },
     };
   });
 

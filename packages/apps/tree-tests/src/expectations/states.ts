@@ -5,9 +5,10 @@ import { matchesGlob } from '@saltern/text';
 import { didYouMean, isCollection, isMapping, repr, str, type Value } from '@saltern/values';
 import type { Entry } from '../format/entry.ts';
 import { STATE_KEYS } from '../format/keys.ts';
-import { type Check, type Failure, failure, failuresOf, isSame, mismatch } from './check.ts';
+import { absenceChecks } from './absence.ts';
+import { type Check, type Failure, failure, failuresOf, isSame, mismatch, type Subject } from './check.ts';
 
-type StateCheck = (subject: CompiledMinion & { readonly state: State }) => Promise<Failure[]>;
+type StateCheck = (subject: Subject & { readonly state: State }) => Promise<Failure[]>;
 
 const REQUISITE_KINDS = Object.fromEntries(
   [...REQUISITES].filter((kind) => !/_in$|^use$/.test(kind)).map((kind) => [kind, kind]),
@@ -29,23 +30,23 @@ async function missing(name: string, entry: Entry, { highstate, shown }: Compile
 const canonical = (name: string, value: Value): Value =>
   /(^|_)mode$/.test(name) && !isCollection(value) && /^[0-7]+$/.test(str(value)) ? Number(str(value)) : value;
 
-/** An argument that the state does not have is never given. Only ours are known to have no others. */
-async function unknownArgument(state: State, entry: Entry): Promise<Failure[]> {
+/** An argument that the state does not have is never given. Of the tree's own states, only the text is known. */
+async function unknownArgument(state: State, entry: Entry, spelling: Subject['spelling']): Promise<Failure[]> {
   const { key } = entry;
   const definition = await createBuiltInCatalog().findState(functionOf(state));
   const common = COMMON_ARGUMENTS.flatMap(({ args }) => args.map(({ name }) => name));
   const names = [...Object.keys(definition?.args.shape ?? {}), ...common];
-  if (!definition || names.includes(key)) return [];
+  if (names.includes(key) || (!definition && (await spelling()).hasName(key))) return [];
   return failure(entry, `${functionOf(state)} has no argument "${key}". ${didYouMean(key, names) ?? ''}`.trim());
 }
 
 const argumentCheck =
   (id: string, expected: Entry): StateCheck =>
-  async ({ state, shown }) => {
+  async ({ state, shown, spelling }) => {
     const { key, value } = expected;
     const found = state.asWritten(state.chunk.args.get(key) ?? null);
     if (isSame(canonical(key, found), canonical(key, value)))
-      return state.chunk.args.has(key) ? [] : unknownArgument(state, expected);
+      return state.chunk.args.has(key) ? [] : unknownArgument(state, expected, spelling);
     const told = state.chunk.args.has(key) ? await shown.argumentOf(state.chunk, key, found) : 'no such argument';
     return failure(expected, mismatch(`The argument ${key} of "${id}" differs.`, repr(value), shown.finish(told)));
   };
@@ -96,17 +97,29 @@ const packagesOf = ({ chunk: { module, args } }: State): string[] =>
     .flatMap((item) => (isMapping(item) ? [...item.keys()] : [item]))
     .map(str);
 
+/** Of ours, such as `cmd.run` or `cmd.*`. */
+async function namesStateFunction(pattern: string): Promise<boolean> {
+  const module = /^(\w+)\./.exec(pattern)?.[1];
+  const states = module === undefined ? undefined : (await createBuiltInCatalog().module(module))?.states;
+  return Object.keys(states ?? {}).some((fun) => matchesGlob(pattern, `${module}.${fun}`));
+}
+
 export const noStateChecks = (entry: Entry): Check[] =>
-  entry.items().map((item) => {
+  absenceChecks(entry, (item) => {
     const pattern = item.text();
     const fits = (name: string): boolean => name === pattern || matchesGlob(pattern, name);
-    return async ({ highstate, shown }) => {
-      const state = highstate.states.find(
-        (each) => [each.chunk.id, each.chunk.name, ...packagesOf(each)].some(fits) || functionOf(each) === pattern,
-      );
-      if (!state) return [];
-      const found = `"${await shown.nameOf(state.chunk, 'id')}", a ${functionOf(state)} in ${state.chunk.sls}`;
-      return failure(item, mismatch('A state should not be there.', `no ${pattern}`, found));
+    // `user*` is meant for IDs, and not for user.present.
+    const functionsOf = (state: State): string[] => (pattern.includes('.') ? [functionOf(state)] : []);
+    return {
+      isSpelt: (spelling) => spelling.hasName(pattern) || namesStateFunction(pattern),
+      async check({ highstate, shown }) {
+        const state = highstate.states.find((each) =>
+          [each.chunk.id, each.chunk.name, ...packagesOf(each), ...functionsOf(each)].some(fits),
+        );
+        if (!state) return [];
+        const found = `"${await shown.nameOf(state.chunk, 'id')}", a ${functionOf(state)} in ${state.chunk.sls}`;
+        return failure(item, mismatch('A state should not be there.', `no ${pattern}`, found));
+      },
     };
   });
 

@@ -1,5 +1,8 @@
 import { DEFAULT_SYSTEM, SYSTEM_NAMES } from '../systems.ts';
 
+/** Other programs' files in a state tree are called `*.test.yml`. */
+export const TEST_FILE = /\.salt-test\.ya?ml$/i;
+
 // Every key that a test file may have. The reader refuses any other, and the command's help lists these.
 
 export const DEFAULT_MINION = 'minion';
@@ -33,6 +36,12 @@ export const EXPECT_KEYS = {
     'What file.managed, file.recurse or file.serialize would write, by path. It fails if a later state edits the file. ' +
     'A sealed secret reads as <sealed>.',
   no_files: 'Paths, folders or globs that no file or ini state writes to.',
+} as const;
+
+export const ABSENT_KEYS = {
+  unknown:
+    'So that a slip cannot pass, an item of no_states, no_files, no_pillar or lacks fails unless the files of the ' +
+    'states or the pillar spell it, or another test of the same file compiles to it. Write any other as {unknown: telnet}.',
 } as const;
 
 export const STATE_KEYS = {
