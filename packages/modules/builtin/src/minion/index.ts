@@ -35,7 +35,9 @@ export const functions = {
       'tarball. If the new version does not sign in, the minion goes back to the old one and the job fails. ' +
       'Returns `old` and `new`.\n\n' +
       'A minion that has the version already changes nothing. Under systemd it also goes back if the host ' +
-      'restarts or the job is killed half-way. The master waits for it for up to `reboot_timeout`.\n\n' +
+      'restarts or the job is killed half-way. If that happens after the sign-in, the new version stays, and ' +
+      'systemd or else the next upgrade has apt or rpm record it. The master waits for the job for up to ' +
+      '`reboot_timeout`.\n\n' +
       "The installation's folder is replaced as a whole, so the minion refuses if other things lie at the " +
       'top of it. A package on hold is refused too. A master or an API that runs from the same installation ' +
       'is restarted at the end.',

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Context, queryOrFail, runOrFail } from '@saltern/kit';
+import { quoteShellWord } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import { inOwnScope, outwaitLock } from '../pkg/locks.ts';
 
@@ -14,6 +15,8 @@ export interface PackageFormat {
   check?(file: string): Promise<unknown>;
   /** Tells the package manager of the version whose files are already in place. */
   register?(file: string): Promise<void>;
+  /** The same as a line of shell, for wherever an earlier try was cut off. */
+  registerAgain?(file: string): string;
 }
 
 const NAME = 'saltern';
@@ -28,6 +31,7 @@ const APT_INSTALL = [
 ];
 const RPM_INSTALL = ['rpm', '--upgrade', '--oldpackage'];
 const REFUSED = 'The package manager would not take the package, so nothing was changed';
+const LOCKED = /Could not get lock|locked by another process|can't create transaction lock/;
 /** The upgrade restarts the daemons itself. */
 const env = { SALTERN_NO_RESTART: '1', DEBIAN_FRONTEND: 'noninteractive' };
 
@@ -43,9 +47,11 @@ async function requireOurs({ host }: Context, query: readonly string[]): Promise
   if (name !== NAME) throw new UserError(`The package is '${name}', not '${NAME}'`);
 }
 
-async function install(context: Context, argv: readonly string[], locked: RegExp): Promise<void> {
+const shellLine = (...words: string[]): string => words.map(quoteShellWord).join(' ');
+
+export async function install(context: Context, argv: readonly string[]): Promise<void> {
   const attempt = () => context.host.commands.run(inOwnScope(context, argv), { env });
-  await outwaitLock(context, ({ stderr }) => locked.test(stderr), attempt);
+  await outwaitLock(context, ({ stderr }) => LOCKED.test(stderr), attempt);
 }
 
 const deb = (context: Context, root: string): PackageFormat => ({
@@ -56,7 +62,11 @@ const deb = (context: Context, root: string): PackageFormat => ({
     return join(into, root);
   },
   check: (file) => queryOrFail(context.host.commands, [...APT_INSTALL, '--simulate', file], { failure: REFUSED }),
-  register: (file) => install(context, [...APT_INSTALL, file], /Could not get lock|locked by another process/),
+  register: (file) => install(context, [...APT_INSTALL, file]),
+  // apt refuses to work after an interruption, and dpkg cannot fetch what the package needs.
+  registerAgain: (file) =>
+    `export DEBIAN_FRONTEND=noninteractive; ${shellLine('dpkg', '--install', '--force-confold', file)} || ` +
+    shellLine(...APT_INSTALL, '--fix-broken', file),
 });
 
 const rpm = (context: Context, root: string): PackageFormat => ({
@@ -69,7 +79,8 @@ const rpm = (context: Context, root: string): PackageFormat => ({
     return join(into, root);
   },
   check: (file) => queryOrFail(context.host.commands, [...RPM_INSTALL, '--test', file], { failure: REFUSED }),
-  register: (file) => install(context, [...RPM_INSTALL, file], /can't create transaction lock/),
+  register: (file) => install(context, [...RPM_INSTALL, file]),
+  registerAgain: (file) => shellLine(...RPM_INSTALL, '--replacepkgs', file),
 });
 
 const tarball = (context: Context): PackageFormat => ({

@@ -7,6 +7,7 @@ import { debianOrder } from '../pkg/version-order.ts';
 import { becomesTrue, runningDaemon } from './daemon.ts';
 import { formatOf, type PackageFormat } from './package-formats.ts';
 import { type Supervisor, salternIn, supervisorOf } from './supervisor.ts';
+import { finishEarlierUpgrade, finishOr, forgetUnfinished, isUnfinished, noteUnfinished } from './unfinished.ts';
 
 // The new files are put in place by hand, and the package manager hears of them only once they have signed in. So going
 // back needs no old package, and leaves the manager's records true.
@@ -43,6 +44,8 @@ interface Candidate {
 }
 
 const OWN_ENTRIES = ['CONTENTS.txt', 'LICENSE', 'bin', 'dist', 'node', 'node_modules', 'package.json'];
+/** What dpkg and rpm call a file while they replace it. */
+const UNDER_WAY = /(\.dpkg-(new|tmp)|;[\da-f]{8})$/;
 
 function rootOfInstallation({ host }: Context): string {
   const root = join(host.files.realPath(host.process.program), '../../..');
@@ -51,7 +54,7 @@ function rootOfInstallation({ host }: Context): string {
       hint: 'Upgrade it with npm, and then run minion.restart.',
     });
   }
-  const foreign = host.files.list(root).filter((name) => !OWN_ENTRIES.includes(name));
+  const foreign = host.files.list(root).filter((name) => !OWN_ENTRIES.includes(name.replace(UNDER_WAY, '')));
   if (foreign.length === 0) return root;
   throw new UserError(`An upgrade replaces all of ${root}, which also holds ${foreign.sort().join(', ')}`, {
     hint: 'Nothing was changed. Give Saltern a folder of its own.',
@@ -140,7 +143,7 @@ async function signsInAfter({ context, request }: Upgrade, restart: () => Promis
 async function switchTo(upgrade: Upgrade, candidate: Candidate): Promise<void> {
   const { context, request, work, format, supervisor } = upgrade;
   const script = wayBack(upgrade);
-  const takeOver = await supervisor.runInOurPlace(script);
+  const takeOver = await supervisor.runInOurPlace(finishOr(script, work));
   let hasSignedIn = false;
   try {
     await putInPlace(upgrade, candidate);
@@ -149,9 +152,10 @@ async function switchTo(upgrade: Upgrade, candidate: Candidate): Promise<void> {
       const cause = `Version ${candidate.version} did not sign in within ${request.timeout} seconds`;
       throw new UserError([`${cause}.`, ...(await supervisor.complaints())].join('\n'));
     }
-    await takeOver();
+    if (format.registerAgain) noteUnfinished(context, upgrade, candidate, format.registerAgain(candidate.file));
     await format.register?.(candidate.file);
   } catch (error) {
+    forgetUnfinished(context, work);
     const cause = hasSignedIn ? `The package manager did not take the package: ${messageOf(error)}` : messageOf(error);
     const failure = `${cause}\nThe minion could not go back to version ${SALTERN_VERSION}, which is kept in ${work}`;
     upgrade.holdsOnlyCopy = true;
@@ -161,6 +165,8 @@ async function switchTo(upgrade: Upgrade, candidate: Candidate): Promise<void> {
     await signsInAfter(upgrade, supervisor.restartByForce);
     throw new UserError(`${cause}\nThe minion has gone back to version ${SALTERN_VERSION}.`);
   }
+  await takeOver();
+  forgetUnfinished(context, work);
   await supervisor.restartOthers();
 }
 
@@ -192,10 +198,11 @@ export async function upgrade(request: UpgradeRequest, context: Context) {
   if ('holder' in lock) throw new UserError(`Another upgrade is under way, as PID ${lock.holder.pid}`);
   let underWay: Upgrade | undefined;
   const clear = (): void => {
-    if (underWay?.holdsOnlyCopy || !host.files.status(root)) return;
+    if (underWay?.holdsOnlyCopy || isUnfinished(context, work) || !host.files.status(root)) return;
     for (const name of host.files.list(work)) if (name !== 'lock') host.files.remove(join(work, name));
   };
   try {
+    await finishEarlierUpgrade(context, work, request.test);
     clear();
     const [format, supervisor] = [await formatOf(context, root), await supervisorOf(context, pid, root)];
     underWay = { context, request, root, work, format, supervisor };
