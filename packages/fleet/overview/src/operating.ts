@@ -13,6 +13,8 @@ export type JobAction = 'pause' | 'resume' | 'stop' | 'release' | 'retry' | 'aga
 /** What a login may do to a job, wherever that stands, and the plan or orchestration that it belongs to. */
 export type JobActionsAnswer = {
   readonly allowed: readonly JobAction[];
+  /** How many minions `batch.retry` would run it on. */
+  readonly to_retry: number;
   readonly plan?: string;
   readonly orchestration?: string;
 };

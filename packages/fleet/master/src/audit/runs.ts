@@ -16,7 +16,7 @@ import { isRefusal } from './refusals.ts';
 /** They show contents, and change nothing. Scripts and pages ask again and again, so a repeat is not recorded. */
 const REVEALING = {
   runner:
-    /^(overview\.(return|pillar|minion_drift|plan_changes|run)|saltclass\.\w+|jobs\.(lookup_jid|list_job|print_job|last_run)|cache\.(grains|pillar|mine)|pillar\.show_\w+|mine\.get|config\.get|sdb\.get|plan\.show|drift\.list|audit\.search)$/,
+    /^(overview\.(returns?|minions?|history|job_words|pillar|minion_drift|plan_changes|run)|saltclass\.\w+|jobs\.(lookup_jid|list_job|print_job|last_run)|cache\.(grains|pillar|mine)|pillar\.show_\w+|mine\.get|config\.get|sdb\.get|plan\.show|drift\.list|audit\.search)$/,
   wheel: /^(config\.values|(file|pillar)_roots\.read)$/,
 };
 
@@ -90,6 +90,15 @@ async function minionsOf({ args }: AdmittedRun, { matcher }: Parts<'matcher'>): 
   return (await matcher.search(targeting, { isQuiet: true }).catch(() => undefined))?.minions;
 }
 
+/** A page asks for the rows that are in sight, and to scroll is no new look. */
+function withoutRows(run: AskedRun): AskedRun {
+  if (!/^overview\.(minions|returns)$/.test(run.call.fun)) return run;
+  return {
+    ...run,
+    call: { ...run.call, kwargs: new Map([...run.call.kwargs].filter(([name]) => name !== 'minions')) },
+  };
+}
+
 /**
  * Rejects for a change that cannot be recorded, unless the master's own user asks, who may have to mend the store.
  * Gives what records the run's end. One that succeeds gets no second record.
@@ -101,7 +110,7 @@ export async function recordRun(
 ): Promise<(outcome: RunOutcome) => void> {
   const [{ audit }, { fun }] = [parts, run.call];
   const weight = run.isBuiltIn ? weightOf(run.kind, fun, run.args) : 'change';
-  const attempt = weight && runAttempt(run, 'started');
+  const attempt = weight && runAttempt(withoutRows(run), 'started');
   let started: Attempt | undefined;
   if (attempt && !(weight === 'read' && isRepeat(attempt))) {
     started = await withList({ ...attempt, minions: await minionsOf(run, parts), jid });

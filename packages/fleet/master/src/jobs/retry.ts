@@ -4,6 +4,7 @@ import { UserError } from '@saltern/values';
 import type { Requester } from '../access/requester.ts';
 import type { Parts } from '../parts.ts';
 import { isStoredInPart } from '../private-keys.ts';
+import type { Target } from '../rollout/target.ts';
 import { jobOfRow, type StoredJob, targetOfRow } from './records.ts';
 import { requireJob } from './watching.ts';
 
@@ -24,6 +25,21 @@ async function attemptsOf(first: string, records: JobRecords): Promise<StoredJob
   return attempts;
 }
 
+/** Those whose last word in these attempts, oldest first, is a failure, an undo or that they were skipped. */
+export async function targetsToRetry(
+  jids: readonly string[],
+  includeSilent: boolean,
+  records: JobRecords,
+): Promise<Target[]> {
+  const outcomes = new Map<string, TargetFacts>();
+  for (const jid of jids) for (const target of await records.targetsOf(jid)) outcomes.set(target.minion, target);
+  return [...outcomes.values()]
+    .map(targetOfRow)
+    .filter(({ condition, failed, undo }) =>
+      condition === 'silent' ? includeSilent : failed || undo !== undefined || condition === 'skipped',
+    );
+}
+
 /** Goes on from a job's latest attempt, whichever of them is named, so that no minion that has succeeded runs again. */
 export async function retryJob(
   jid: string,
@@ -40,15 +56,8 @@ export async function retryJob(
     throw new UserError(`${subject} is still under way`, { hint: `salt-run batch.stop ${latest} ends it.` });
   }
   if (isStoredInPart(request)) throw new UserError(`The arguments of job ${jid} are secret, and were not stored`);
-  const outcomes = new Map<string, TargetFacts>();
-  for (const attempt of attempts)
-    for (const target of await records.targetsOf(attempt.jid)) outcomes.set(target.minion, target);
-  const minions = [...outcomes.values()]
-    .map(targetOfRow)
-    .filter(({ condition, failed, undo }) =>
-      condition === 'silent' ? includeSilent : failed || undo !== undefined || condition === 'skipped',
-    )
-    .map(({ minion }) => minion);
+  const jids = attempts.map((attempt) => attempt.jid);
+  const minions = (await targetsToRetry(jids, includeSilent, records)).map(({ minion }) => minion);
   const again = {
     ...request,
     target: minions,

@@ -5,7 +5,9 @@ import type { JobAction, JobActionsAnswer, JobWords } from '@saltern/overview';
 import { isMapping, mapping, str, UserError } from '@saltern/values';
 import { assertPermitted } from '../jobs/permission.ts';
 import { type StoredJob, targetOfRow } from '../jobs/records.ts';
+import { targetsToRetry } from '../jobs/retry.ts';
 import { requireJob } from '../jobs/watching.ts';
+import { attemptsOf } from '../overview/attempts.ts';
 import { scopeOf } from '../overview/state-runs.ts';
 import type { Parts } from '../parts.ts';
 import { isStoredInPart } from '../private-keys.ts';
@@ -89,7 +91,7 @@ export async function jobActionsOf(jid: string, context: Context): Promise<JobAc
   const job = await requireJob(records, jid);
   const { request, plan } = job;
   const targets = (await records.targetsOf(jid)).map(targetOfRow);
-  const left = targets.filter(({ failed, undo, condition }) => failed || undo || condition === 'skipped');
+  const left = await targetsToRetry(request.retryOf ? (await attemptsOf(jid, records)).jids : [jid], false, records);
   const mayCall = (verb: string, more = {}): Promise<boolean> =>
     passes(() =>
       requester.assertMayCall('runner', { fun: `batch.${verb}`, args: [], kwargs: mapping({ jid, ...more }) }),
@@ -104,5 +106,5 @@ export async function jobActionsOf(jid: string, context: Context): Promise<JobAc
     undo: (await wordsFor('undo', job, targets, context)) !== undefined,
   };
   const allowed = (Object.keys(verdicts) as JobAction[]).filter((action) => verdicts[action]);
-  return { allowed, plan: planOf(job), orchestration: orchestrationOf(request) };
+  return { allowed, to_retry: left.length, plan: planOf(job), orchestration: orchestrationOf(request) };
 }

@@ -3,9 +3,8 @@ import type { FoundJobs, JobRow, UndoAnswer, UndoStage } from '@saltern/overview
 import { append, str } from '@saltern/values';
 import { jobOfRow, targetOfRow } from '../jobs/records.ts';
 import { requireJob } from '../jobs/watching.ts';
-import { jobsOf } from '../overview/jobs.ts';
+import { type JobParts, jobsOf } from '../overview/jobs.ts';
 import { scopeOf } from '../overview/state-runs.ts';
-import type { Parts } from '../parts.ts';
 import { giveWay } from '../turns.ts';
 
 const MOST_JOBS_READ = 2000;
@@ -17,7 +16,7 @@ export async function jobsBetween(
   after: string,
   before: string | undefined,
   fits: (request: JobRequest) => boolean,
-  parts: Parts<'jobs' | 'records'>,
+  parts: JobParts,
 ): Promise<FoundJobs<JobRow & { readonly step?: string }>> {
   const jobs = [];
   let read = 0;
@@ -33,7 +32,7 @@ export async function jobsBetween(
   return { jobs, is_partial: false };
 }
 
-export async function undoAnswerOf(jid: string, parts: Parts<'jobs' | 'records'>): Promise<UndoAnswer> {
+export async function undoAnswerOf(jid: string, parts: JobParts): Promise<UndoAnswer> {
   if (scopeOf((await requireJob(parts.records, jid)).request) === undefined)
     return { stages: [], jobs: [], is_partial: false };
   const byStage = new Map<UndoStage, { minion: string; jid?: string }[]>();

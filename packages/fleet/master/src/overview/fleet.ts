@@ -15,7 +15,7 @@ import { UserError } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { giveWay } from '../turns.ts';
 import { cellOf } from './cells.ts';
-import { returnRowsOf } from './jobs.ts';
+import { returnRowsOf, type Viewer } from './jobs.ts';
 import { lastHighstatesIn, lastRunsIn } from './last-runs.ts';
 import { TextBudget } from './leaves.ts';
 import { FAILED } from './state-runs.ts';
@@ -67,7 +67,7 @@ export function requireAccepted(minion: string, { keys }: Parts<'keys'>): string
 
 async function lastRunsOf(
   minions: readonly string[],
-  parts: Parts<'records' | 'settings'>,
+  parts: Parts<'settings'> & Viewer,
 ): Promise<Map<string, LastRun>> {
   const all = await lastRunsIn(parts.records, keepSecondsOf(parts.settings));
   const runs = minions.flatMap((minion) => [all.get(minion) ?? []].flat().map((run) => ({ minion, ...run })));
@@ -83,7 +83,7 @@ async function lastRunsOf(
 export async function minionRowsOf(
   minions: readonly string[],
   paths: readonly string[],
-  parts: Parts<'data' | 'records' | 'settings'>,
+  parts: Parts<'data' | 'settings'> & Viewer,
 ): Promise<MinionRow[]> {
   const runs = await lastRunsOf(minions, parts);
   const highstates = await lastHighstatesIn(parts.records);
@@ -96,7 +96,7 @@ export async function minionRowsOf(
 
 export async function minionOf(
   id: string,
-  parts: Parts<'data' | 'keys' | 'presence' | 'records' | 'settings' | 'store'>,
+  parts: Parts<'data' | 'keys' | 'presence' | 'settings' | 'store'> & Viewer,
 ): Promise<MinionAnswer> {
   const publicKey = requireAccepted(id, parts);
   const connected = parts.presence.isConnected(id);

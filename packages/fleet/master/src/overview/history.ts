@@ -2,7 +2,7 @@ import type { DayRow, HistoryAnswer, HistoryRow, WeekAnswer } from '@saltern/ove
 import { countedDays } from '@saltern/store';
 import type { Parts } from '../parts.ts';
 import { giveWay } from '../turns.ts';
-import { headingOfJob, returnRowsOf, targetStatusOf } from './jobs.ts';
+import { headingOfJob, returnRowsOf, targetStatusOf, type Viewer } from './jobs.ts';
 
 const JOBS_A_PAGE = 30;
 /** One call searches no more stretches of the fleet's jobs, however few are this minion's. */
@@ -21,7 +21,7 @@ export async function weekOf({ store }: Parts<'store'>): Promise<WeekAnswer> {
 export async function historyOf(
   minion: string,
   before: string | undefined,
-  parts: Parts<'records' | 'store'>,
+  parts: Parts<'store'> & Viewer,
 ): Promise<HistoryAnswer> {
   const jobs: HistoryRow[] = [];
   let from = before ?? '~';
@@ -34,7 +34,7 @@ export async function historyOf(
       if (!row) continue;
       const [{ tally, line = '' } = {}] = await returnRowsOf(row.jid, [minion], parts);
       jobs.push({
-        ...headingOfJob(row),
+        ...headingOfJob(row, parts),
         standing: targetStatusOf(target),
         previewed: target.previewed === 1,
         tally,

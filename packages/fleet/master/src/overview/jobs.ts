@@ -13,6 +13,7 @@ import type {
 import type { JobRow as StoredRow, TargetFacts } from '@saltern/store';
 import { matchesGlob } from '@saltern/text';
 import { str, UserError } from '@saltern/values';
+import type { Requester } from '../access/requester.ts';
 import { jobOfRow, resultOfRow } from '../jobs/records.ts';
 import type { Parts } from '../parts.ts';
 import type { Target } from '../rollout/machine.ts';
@@ -20,6 +21,7 @@ import { headingOf } from '../runners/batch.ts';
 import { giveWay } from '../turns.ts';
 import { clipped } from './leaves.ts';
 import { returnOf, returnRowOf } from './returns.ts';
+import { requestShownTo, withheldFrom } from './secrecy.ts';
 import { setbackOf } from './setbacks.ts';
 import { startOrderOf } from './start-order.ts';
 import { asksForPreview } from './state-runs.ts';
@@ -31,6 +33,8 @@ interface JobFilter {
   readonly search?: string;
   readonly only?: 'rollouts' | 'failed';
 }
+
+export type Viewer = Parts<'records'> & { readonly requester: Requester };
 
 const LONGEST_TEXT = 500;
 /** One call reads no more, however few of them fit. */
@@ -48,12 +52,13 @@ const wordsOf = ({ args, kwargs }: CallArguments): string[] => [
   ...Array.from(kwargs, ([name, value]) => `${str(name)}=${str(value)}`),
 ];
 
-export function headingOfJob(row: StoredRow): JobHeading {
+export function headingOfJob(row: StoredRow, { requester }: Viewer): JobHeading {
   const { jid, request, plan, status, reason, createdMs } = jobOfRow(row);
+  const { calls } = requestShownTo(requester, request);
   return {
     jid,
     fun: clipped(request.calls.map(({ fun }) => fun).join(), LONGEST_TEXT),
-    arguments: clipped(request.calls.map((call) => wordsOf(call).join(' ')).join(' , '), LONGEST_TEXT),
+    arguments: clipped(calls.map((call) => wordsOf(call).join(' ')).join(' , '), LONGEST_TEXT),
     target: clipped([request.target].flat().join(), LONGEST_TEXT),
     target_type: request.targetType,
     user: request.user,
@@ -83,7 +88,7 @@ function optionsOf(request: JobRequest): string[] {
     '--restore': request.restore,
   };
   const given = Object.entries(flags).flatMap(([flag, value]) =>
-    value ? clipped(`${flag} ${value}`, LONGEST_TEXT) : [],
+    value === undefined ? [] : clipped(`${flag} ${value}`, LONGEST_TEXT),
   );
   return [
     ...given,
@@ -92,7 +97,7 @@ function optionsOf(request: JobRequest): string[] {
   ];
 }
 
-type JobParts = Parts<'jobs' | 'records'>;
+export type JobParts = Parts<'jobs'> & Viewer;
 
 /** The store does not have which minions have been offered a job, so one that is under way is asked as by `batch.status`. */
 async function countsOf(
@@ -124,7 +129,7 @@ export async function jobsOf(filter: JobFilter, parts: JobParts): Promise<JobsAn
     if (jobs.length === filter.count || read++ === MOST_JOBS_READ) return { jobs, older };
     older = row.jid;
     await giveWay();
-    const heading = headingOfJob(row);
+    const heading = headingOfJob(row, parts);
     if (!fits(heading, filter)) continue;
     const { counts, hasFailures } = await countsOf(row, parts);
     if (filter.only !== 'failed' || hasFailures) jobs.push({ ...heading, counts });
@@ -134,16 +139,19 @@ export async function jobsOf(filter: JobFilter, parts: JobParts): Promise<JobsAn
 
 export async function activeRolloutsOf(parts: JobParts): Promise<JobRow[]> {
   const rows = (await parts.records.unfinished()).filter((row) => jobOfRow(row).plan.batched).reverse();
-  return Promise.all(rows.map(async (row) => ({ ...headingOfJob(row), counts: (await countsOf(row, parts)).counts })));
+  return Promise.all(
+    rows.map(async (row) => ({ ...headingOfJob(row, parts), counts: (await countsOf(row, parts)).counts })),
+  );
 }
 
-export async function jobOf(jid: string, withNames: boolean, { jobs, records }: JobParts): Promise<JobAnswer> {
+export async function jobOf(jid: string, withNames: boolean, parts: JobParts): Promise<JobAnswer> {
+  const { jobs, records, requester } = parts;
   const row = await records.find(jid);
   if (!row) throw new UserError(`There is no job ${jid} in the store`);
   const { job, targets } = await jobs.view(jobOfRow(row));
   return {
-    ...headingOfJob(row),
-    options: optionsOf(job.request),
+    ...headingOfJob(row, parts),
+    options: optionsOf(requestShownTo(requester, job.request)),
     minions: withNames ? targets.map(({ minion }) => minion) : undefined,
     standings: targets.map(headingOf) as TargetStatus[],
     order: job.plan.batched ? startOrderOf(targets) : undefined,
@@ -151,28 +159,32 @@ export async function jobOf(jid: string, withNames: boolean, { jobs, records }: 
   };
 }
 
-export async function returnAnswerOf(
-  jid: string,
-  minion: string,
-  { records }: Parts<'records'>,
-): Promise<ReturnAnswer> {
-  const row = await records.resultOf(jid, minion);
-  const answer = returnOf(row && resultOfRow(row));
-  return { ...answer, setback: row && (await setbackOf(row, answer.retcode, records)) };
+async function requestOf(jid: string, { records }: Viewer): Promise<JobRequest | undefined> {
+  const row = await records.find(jid);
+  return row && jobOfRow(row).request;
 }
 
-export async function returnRowsOf(
-  jid: string,
-  minions: readonly string[],
-  { records }: Parts<'records'>,
-): Promise<ReturnRow[]> {
+export async function returnAnswerOf(jid: string, minion: string, viewer: Viewer): Promise<ReturnAnswer> {
+  const { records, requester } = viewer;
+  const [request, row] = [await requestOf(jid, viewer), await records.resultOf(jid, minion)];
+  if (!request || !row) return {};
+  const result = resultOfRow(row);
+  const withheld = result && withheldFrom(requester, request, minion);
+  const answer = returnOf(withheld ? { ...result, value: withheld } : result);
+  return { ...answer, setback: await setbackOf(row, answer.retcode, records) };
+}
+
+export async function returnRowsOf(jid: string, minions: readonly string[], viewer: Viewer): Promise<ReturnRow[]> {
+  const { records, requester } = viewer;
+  const request = await requestOf(jid, viewer);
   const rows: ReturnRow[] = [];
   // One at a time, since each return may hold 32 MiB.
   for (const minion of minions) {
-    const row = await records.resultOf(jid, minion);
+    const row = request && (await records.resultOf(jid, minion));
     const result = row && resultOfRow(row);
     const setback = row && !result?.retcode && (await setbackOf(row, result?.retcode, records));
-    rows.push({ ...returnRowOf(minion, result), ...(setback && { line: setback }) });
+    const line = setback || (result && withheldFrom(requester, request, minion));
+    rows.push({ ...returnRowOf(minion, result), ...(line && { line }) });
     await giveWay();
   }
   return rows;
