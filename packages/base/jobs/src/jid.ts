@@ -9,6 +9,10 @@ export function jidAt(epochMs: number, microseconds = 0): string {
   return digits(at.getUTCFullYear(), 4) + pairs.map((pair) => digits(pair, 2)).join('') + fraction;
 }
 
+/** The time in a job id, or in any id that begins as one does. */
+export const msOfJid = (jid: string): number =>
+  Date.parse(jid.replace(/^(.{4})(..)(..)(..)(..)(..)(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
+
 /**
  * Each kind has its own microseconds of every millisecond, so that ids which different processes make at once differ:
  * `job` for what a master sends to minions, `run` for a call that stays in its daemon, such as a runner's, and `own`

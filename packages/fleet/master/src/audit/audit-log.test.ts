@@ -88,6 +88,13 @@ onBothDatabases(({ opened }) => {
     }
   });
 
+  test('a search that has no time left still reads a short log', async () => {
+    const parts = await scratchLog();
+    for (const address of ['one', 'two', 'three']) parts.audit.note(refusal(address));
+    const { records, older } = await search(parts, { ...page, seconds: 0 });
+    expect([records.length, older]).toEqual([3, null]);
+  });
+
   test('what the store cannot take is written later, once', async () => {
     const { store } = await scratchLog();
     let failures = 1;

@@ -10,6 +10,8 @@ import { unpackMinions } from './minion-lists.ts';
 // All but a record's time is encrypted, so a search reads every record of its span, in slices between other work.
 
 const AFTER_ALL_IDS = '9';
+/** However busy the master is, so that a page is never cut after its first few records. */
+const LEAST_READ = 100;
 const MOST_LISTS_REMEMBERED = 10_000;
 
 function globOf(pattern: string): (text: string | undefined) => boolean {
@@ -117,9 +119,10 @@ export async function search(
 ): Promise<AuditAnswer> {
   const records: AuditRecord[] = [];
   const endsMs = performance.now() + seconds * 1000;
-  let older: string | undefined;
+  let [older, read] = ['', 0];
   for await (const [id, entry] of scan(parts, filter, 'desc', before)) {
-    if (older && ((entry && records.length >= count) || performance.now() > endsMs)) return { records, older };
+    const isLate = read++ >= LEAST_READ && performance.now() > endsMs;
+    if (isLate || (entry && records.length >= count)) return { records, older };
     older = id;
     if (!entry) continue;
     const { list: _, ...shown } = entry;

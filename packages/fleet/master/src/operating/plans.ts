@@ -1,5 +1,5 @@
 import type { Call } from '@saltern/client';
-import { PLAN_LIFETIME_MS } from '@saltern/jobs';
+import { msOfJid, PLAN_LIFETIME_MS } from '@saltern/jobs';
 import type { PlanAnswer, PlanChangesAnswer, PlanRow } from '@saltern/overview';
 import { mapping, UserError } from '@saltern/values';
 import type { Requester } from '../access/requester.ts';
@@ -43,10 +43,9 @@ async function openPlan(id: string, context: Context): ReturnType<typeof require
 
 export async function planAnswerOf(id: string, context: Context): Promise<PlanAnswer> {
   const plan = await openPlan(id, context);
-  const madeMs = Date.parse(id.replace(/^(.{4})(..)(..)(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z'));
   const answer = {
     ...rowOf(plan),
-    expires_ms: madeMs + PLAN_LIFETIME_MS,
+    expires_ms: msOfJid(id) + PLAN_LIFETIME_MS,
     needs_second_person: context.settings.plan_second_person,
   };
   try {

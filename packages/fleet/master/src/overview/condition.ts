@@ -1,10 +1,8 @@
 import { keepSecondsOf } from '@saltern/config';
+import { msOfJid } from '@saltern/jobs';
 import type { Parts } from '../parts.ts';
 import { lastHighstatesIn, lastRunsIn } from './last-runs.ts';
 import { FAILED } from './state-runs.ts';
-
-const startMsOf = (jid: string): number =>
-  Date.parse(jid.replace(/^(.{4})(..)(..)(..)(..)(..)(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
 
 /** How some minions stand with their states, for the metrics. */
 export async function conditionOf(
@@ -20,7 +18,7 @@ export async function conditionOf(
     failed: minions.filter((minion) => FAILED.includes(runs.get(minion)?.standing)).length,
     highstateAges: minions.flatMap((minion) => {
       const jid = highstates.get(minion);
-      return jid === undefined ? [] : { minion, seconds: Math.max(0, Date.now() - startMsOf(jid)) / 1000 };
+      return jid === undefined ? [] : { minion, seconds: Math.max(0, Date.now() - msOfJid(jid)) / 1000 };
     }),
   };
 }

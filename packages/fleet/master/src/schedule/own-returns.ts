@@ -1,5 +1,5 @@
 import type { JobReturn, OwnJob } from '@saltern/bus';
-import { joinArguments, ownJidCandidate } from '@saltern/jobs';
+import { joinArguments, msOfJid, ownJidCandidate } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import { announceReturn } from '../jobs/announcements.ts';
@@ -14,7 +14,7 @@ const MOST_CLOCK_LEAD_MS = 5 * 60_000;
 const MOST_IDS_TRIED = 200;
 
 function startOf(jid: string): number {
-  const claimedMs = Date.parse(jid.replace(/^(.{4})(..)(..)(..)(..)(..)(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
+  const claimedMs = msOfJid(jid);
   return claimedMs >= 0 && claimedMs <= Date.now() + MOST_CLOCK_LEAD_MS ? claimedMs : Date.now();
 }
 
