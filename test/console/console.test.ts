@@ -184,12 +184,12 @@ describe('the console in Chromium', { tags: 'chromium' }, () => {
   });
 
   test('a lacking permission and an ended login are named, and what cannot be done is not offered', async () => {
-    const users = { viewer: [{ '@runner': ['overview.*'] }], pinger: ['test.ping'] };
+    const users = { viewer: [{ '@runner': ['overview.*'] }, { '@wheel': ['key.reject_dict'] }], pinger: ['test.ping'] };
     const { url } = await scratchApi({ users, minions: ['web1'] });
     await alerts(await visit(url, '#/fleet', 'pinger'), "'@runner': ['overview.fleet']");
 
     const page = await visit(url, '#/keys?show=accepted', 'viewer');
-    await lists(page, ['web1']);
+    await button(page, 'Reject web1').waitFor();
     expect(await button(page, 'Delete web1').count()).toBe(0);
 
     await page.context().clearCookies();

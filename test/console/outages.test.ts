@@ -72,8 +72,11 @@ describe('the console when its way to the fleet is not plain', { tags: 'chromium
     await fleet.startMaster();
     await hasNoAlert(page);
     await isLive(page);
-    await button(page, 'Pause').dblclick({ delay: 150 });
+    await button(page, 'Pause').click();
     await button(page, 'Resume').waitFor();
+    // The second half of a double click, however late it comes.
+    await button(page, 'Resume').dispatchEvent('click', { detail: 2 });
+    expect(await button(page, 'Resume').count()).toBe(1);
     expect((await fleet.runner('batch.status', jid)).status).toBe('paused');
   });
 

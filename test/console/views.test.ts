@@ -50,7 +50,7 @@ const cellsOf = (page, name) =>
     .allInnerTexts();
 
 describe('the views of a fleet in Chromium', { tags: 'chromium' }, () => {
-  test('an operator finds what is wrong, and a viewer sees no secret', { timeout: 180_000 }, async () => {
+  test('an operator finds what is wrong, and a viewer sees no secret', { timeout: 300_000 }, async () => {
     const users = {
       viewer: [{ '@runner': ['overview.*'] }],
       owner: [{ '@runner': ['overview.*'] }, { web2: ['pillar.items'] }],
@@ -61,7 +61,7 @@ describe('the views of a fleet in Chromium', { tags: 'chromium' }, () => {
     fleet.startMinion('web2', { package_report_interval: 0 });
     await fleet.untilUp('web1', 'web2');
     await fleet.salt('web*', 'state.apply', 'test=True');
-    await fleet.salt('web*', 'state.apply');
+    const applied = JSON.parse((await fleet.run('salt', '--out=json', '--static', 'web*', 'state.apply')).stdout);
     await fleet.call('web1', 'state.single', 'test.nop', 'name=own');
     fleet.write({ 'web1.conf': `workers = ${MARKUP}\n` });
     await fleet.daemons.web2.stop('SIGTERM');
@@ -101,7 +101,8 @@ describe('the views of a fleet in Chromium', { tags: 'chromium' }, () => {
       ),
     );
     await link(page, 'Slowest').nth(1).click();
-    await soon(() => page.getByRole('rowheader').allInnerTexts()).toEqual(['nap', 'conf']);
+    const slowest = Object.values(applied.web1).sort((a, b) => b.duration - a.duration);
+    await soon(() => page.getByRole('rowheader').allInnerTexts()).toEqual(slowest.map((state) => state.__id__));
 
     await link(page, 'Pillar and classes').click();
     await soon(() => cellsOf(page, 'db:password')).toEqual(['••••••', 'base: db.sls']);

@@ -32,14 +32,15 @@ export function useMay(): May {
   };
 }
 
-export type JobRights = Omit<JobActionsAnswer, 'allowed'> & { may(action: JobAction): boolean };
+export type JobRights = Partial<Omit<JobActionsAnswer, 'allowed'>> & { may(action: JobAction): boolean };
 
 /** For one job, whose end decides the minions of a retry or an undo. */
 export function useJobRights(jid: string, isOver: boolean): JobRights {
   const { data } = useQuery(
     `${jid} ${isOver}`,
     (signal) => runner<JobActionsAnswer>('overview.job_actions', { jid }, { signal }),
-    { everyMs: EVERY_MS },
+    // A silent minion may return after the end.
+    { everyMs: EVERY_MS, on: isOver ? new RegExp(`^salt/job/${jid}/ret/`) : undefined },
   );
   const startsJob = (action: JobAction): boolean => action === 'again' || action === 'undo';
   return {

@@ -1,8 +1,9 @@
 import type { AuditAnswer, AuditOutcome, AuditRecord } from '@saltern/overview';
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { apiUrl } from '../api/http.ts';
 import { Choices } from '../parts/choices.tsx';
+import { Dialog } from '../parts/dialog.tsx';
 import { type Column, LongTable } from '../parts/long-table.tsx';
 import { Status } from '../parts/marks.tsx';
 import { Empty, Loaded } from '../parts/notices.tsx';
@@ -85,20 +86,21 @@ const columnsOf = (show: (record: AuditRecord) => void): Column<AuditRecord>[] =
 ];
 
 function WholeRecord({ record, onClose }: { record: AuditRecord; onClose(): void }): JSX.Element {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
   const isPartial = (record.minion_count ?? 0) > (record.minions?.length ?? 0) && record.outcome === 'started';
   return (
-    <dialog ref={dialog} class="audit-record" aria-labelledby="audit-record" onClose={onClose}>
-      <h2 id="audit-record">Record of {timeText(record.time)} UTC</h2>
-      <pre>{JSON.stringify(record, undefined, 2)}</pre>
-      {isPartial && <p class="faint">An export names all its minions.</p>}
-      <div class="buttons">
-        <button type="button" onClick={() => dialog.current?.close()}>
-          Close
-        </button>
-      </div>
-    </dialog>
+    <Dialog title={`Record of ${timeText(record.time)} UTC`} class="audit-record" onClose={onClose}>
+      {(close) => (
+        <>
+          <pre>{JSON.stringify(record, undefined, 2)}</pre>
+          {isPartial && <p class="faint">An export names all its minions.</p>}
+          <div class="buttons">
+            <button type="button" onClick={close}>
+              Close
+            </button>
+          </div>
+        </>
+      )}
+    </Dialog>
   );
 }
 
@@ -121,7 +123,7 @@ function Records({ query }: { query: URLSearchParams }): JSX.Element {
   const answer = useRunner<AuditAnswer>('audit.search', { ...filter, ...PAGE, before });
   const [shown, setShown] = useState<AuditRecord>();
   const mayExport = useMay().runner('audit.export');
-  const older = answer.isOutdated ? undefined : answer.data?.older;
+  const older = answer.data?.older;
 
   function onSearch(event: SubmitEvent): void {
     event.preventDefault();
@@ -159,7 +161,7 @@ function Records({ query }: { query: URLSearchParams }): JSX.Element {
           </a>
         )}
       </div>
-      <Loaded query={answer.isOutdated ? { ...answer, data: undefined } : answer}>
+      <Loaded query={answer}>
         {({ records }) =>
           records.length > 0 ? (
             <LongTable label="Records" items={records} columns={columnsOf(setShown)} keyOf={({ id }) => id} />

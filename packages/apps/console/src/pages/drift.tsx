@@ -100,17 +100,13 @@ function Listed({ drift, query }: { drift: DriftAnswer; query: URLSearchParams }
   );
 }
 
-function OfState({ state, query }: { state?: string; query: URLSearchParams }): JSX.Element {
-  const drift = useRunner<DriftAnswer>('overview.drift', { state }, DRIFT_REFRESH);
-  return <Loaded query={drift}>{(data) => <Listed drift={data} query={query} />}</Loaded>;
-}
-
 export function DriftPage({ query }: { query: URLSearchParams }): JSX.Element {
   const state = query.get('state') || undefined;
+  const drift = useRunner<DriftAnswer>('overview.drift', { state }, DRIFT_REFRESH);
   return (
     <>
       <PageHeading title="Drift" />
-      <OfState key={state} state={state} query={query} />
+      <Loaded query={drift}>{(data) => <Listed drift={data} query={query} />}</Loaded>
     </>
   );
 }

@@ -13,11 +13,10 @@ import { useDetails } from '../state/use-details.ts';
 import { type Draft, useDraft } from '../state/use-draft.ts';
 import { useRunner } from '../state/use-query.ts';
 import { dayText } from './home/week.tsx';
+import { TARGET_FLAGS } from './run/command-line.ts';
 import { RunOn } from './run/links.tsx';
 
 const USUAL_TYPE = 'compound';
-const TARGET_TYPES =
-  'compound glob pcre list grain grain_pcre pillar pillar_pcre pillar_exact ipcidr saltclass nodegroup'.split(' ');
 const USUAL_GRAINS = 'osfinger, ipv4, roles';
 export const FLEET_REFRESH = { on: /^salt\/(job\/\d+\/ret|minion\/|key$)/, everyMs: 10_000 };
 
@@ -61,7 +60,7 @@ function TargetForm(asked: Asked): JSX.Element {
         <input {...target} placeholder="web* and G@os:Debian" spellcheck={false} autocomplete="off" />
       </label>
       <select {...type} aria-label="Type of target">
-        {TARGET_TYPES.map((name) => (
+        {Object.keys(TARGET_FLAGS).map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>
@@ -170,7 +169,7 @@ function Minions({ fleet, view, day, grains }: ListProps): JSX.Element {
   return (
     <>
       <Views fleet={fleet} view={view} day={day} />
-      <Problem fault={details.fault?.kind === 'unreachable' ? undefined : details.fault} />
+      <Problem fault={details.fault} />
       {shown.length > 0 ? (
         <LongTable key={view} label="Minions" items={shown} columns={columns} keyOf={String} onShow={details.want} />
       ) : (
@@ -199,7 +198,7 @@ export function FleetPage({ query }: { query: URLSearchParams }): JSX.Element {
   const targeting = asked.target ? { tgt: asked.target, tgt_type: asked.type } : {};
   const day = /^\d{8}$/.exec(query.get('day') ?? '')?.[0];
   const view = choiceOf(query.get('show'), VIEWS);
-  const fleet = useRunner<FleetAnswer>('overview.fleet', { ...targeting, day }, FLEET_REFRESH);
+  const fleet = useRunner<FleetAnswer>('overview.fleet', { ...targeting, day }, { ...FLEET_REFRESH, keepsOld: true });
   const chosen = view && (fleet.data && !fleet.isOutdated ? membersOf(fleet.data, view) : []);
   const grains = asked.grains.split(/[\s,]+/).filter(Boolean);
   return (
@@ -208,7 +207,7 @@ export function FleetPage({ query }: { query: URLSearchParams }): JSX.Element {
         <span class="faint" role="status">
           {fleet.data && (fleet.isOutdated ? 'Matching…' : counted(fleet.data.minions.length, 'minion'))}
         </span>
-        <RunOn target={asked.target || '*'} type={asked.type} minions={chosen} />
+        <RunOn target={asked.target || '*'} type={asked.target ? asked.type : USUAL_TYPE} minions={chosen} />
       </PageHeading>
       <TargetForm {...asked} />
       <TargetHint target={asked.target} type={asked.type} />

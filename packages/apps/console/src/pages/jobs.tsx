@@ -68,7 +68,7 @@ function Listed(props: { label: string; jobs: Query<JobsAnswer>; before?: string
         {(data) => {
           if (data.jobs.length === 0)
             return older ? <Empty title="None among these jobs">Older ones may fit.</Empty> : empty;
-          return <LongTable key={before} label={label} items={data.jobs} columns={COLUMNS} keyOf={({ jid }) => jid} />;
+          return <LongTable label={label} items={data.jobs} columns={COLUMNS} keyOf={({ jid }) => jid} />;
         }}
       </Loaded>
       <Pager label="More jobs" before={before} older={older} />

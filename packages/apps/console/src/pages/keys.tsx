@@ -130,7 +130,11 @@ function columnsOf(keys: readonly KeyRow[], verbs: readonly Verb[], ask: (change
 
 export function KeysPage({ query }: { query: URLSearchParams }): JSX.Element {
   const status = choiceOf(query.get('show'), STATUSES) ?? 'pending';
-  const answer = useRunner<KeysAnswer>('overview.keys', { status }, { on: /^salt\/(auth|key)$/, everyMs: 10_000 });
+  const answer = useRunner<KeysAnswer>(
+    'overview.keys',
+    { status },
+    { on: /^salt\/(auth|key)$/, everyMs: 10_000, keepsOld: true },
+  );
   const [change, setChange] = useState<Change>();
   const [done, setDone] = useState('');
   useLayoutEffect(() => setDone(''), [status]);

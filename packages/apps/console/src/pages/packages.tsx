@@ -129,7 +129,7 @@ export function PackagesPage({ query }: { query: URLSearchParams }): JSX.Element
       </form>
       <TargetHint target={asked.target} type="compound" />
       {asked.name ? (
-        <Search key={JSON.stringify(asked)} {...asked} show={query.get('show')} />
+        <Search {...asked} show={query.get('show')} />
       ) : (
         <Empty title="Which minions have a package?">
           The answer comes from each minion's last report, so it takes in those that are down.

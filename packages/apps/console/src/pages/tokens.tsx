@@ -5,11 +5,13 @@ import { runner } from '../api/calls.ts';
 import { ApiFault, request } from '../api/http.ts';
 import { inPlainWords, type Login, PASSWORD_TIMEOUT_MS, SIGN_ON, session } from '../api/session.ts';
 import { Confirmation, useAction } from '../parts/confirmation.tsx';
+import { Dialog } from '../parts/dialog.tsx';
 import { type Column, LongTable } from '../parts/long-table.tsx';
 import { Ago } from '../parts/marks.tsx';
 import { Empty, Loaded, Problem } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
 import { TextFilter, textFilterOf } from '../parts/text-filter.tsx';
+import { useMay } from '../rights.ts';
 import { useShared } from '../state/shared-value.ts';
 import { useRunner } from '../state/use-query.ts';
 
@@ -75,10 +77,8 @@ function Fields({ login }: { login: Login }): JSX.Element {
 }
 
 function NewToken({ login, onMade, onClose }: { login: Login; onMade(): void; onClose(): void }): JSX.Element {
-  const dialog = useRef<HTMLDialogElement>(null);
   const action = useAction();
   const [made, setMade] = useState<NewApiToken>();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
 
   function onSubmit(event: SubmitEvent): void {
     event.preventDefault();
@@ -87,27 +87,28 @@ function NewToken({ login, onMade, onClose }: { login: Login; onMade(): void; on
   }
 
   return (
-    <dialog ref={dialog} aria-labelledby="new-token" onClose={onClose}>
-      <h2 id="new-token">New API token</h2>
-      <form class="token-form" method="post" onSubmit={onSubmit}>
-        {made ? <Secret made={made} /> : <Fields login={login} />}
-        <Problem fault={action.fault} />
-        <div class="buttons">
-          <button type="button" onClick={() => dialog.current?.close()}>
-            {made ? 'Done' : 'Cancel'}
-          </button>
-          {!made && (
-            <button type="submit" class="primary" aria-disabled={action.isBusy}>
-              Make it
+    <Dialog title="New API token" isBusy={action.isBusy} onClose={onClose}>
+      {(close) => (
+        <form class="token-form" method="post" onSubmit={onSubmit}>
+          {made ? <Secret made={made} /> : <Fields login={login} />}
+          <Problem fault={action.fault} />
+          <div class="buttons">
+            <button type="button" aria-disabled={action.isBusy} onClick={() => action.isBusy || close()}>
+              {made ? 'Done' : 'Cancel'}
             </button>
-          )}
-        </div>
-      </form>
-    </dialog>
+            {!made && (
+              <button type="submit" class="primary" aria-disabled={action.isBusy}>
+                Make it
+              </button>
+            )}
+          </div>
+        </form>
+      )}
+    </Dialog>
   );
 }
 
-const columnsOf = (ask: (token: ApiToken) => void): Column<ApiToken>[] => [
+const columnsOf = (mayRevoke: (token: ApiToken) => boolean, ask: (token: ApiToken) => void): Column<ApiToken>[] => [
   { title: 'Name', cell: ({ name }) => <span title={name ?? ''}>{name}</span> },
   { title: 'Owner', cell: ({ owner }) => <span title={owner}>{owner}</span> },
   { title: 'Id', width: '8.5rem', cell: ({ id }) => <code>{id}</code> },
@@ -121,11 +122,12 @@ const columnsOf = (ask: (token: ApiToken) => void): Column<ApiToken>[] => [
   {
     title: 'Actions',
     width: '6.5rem',
-    cell: (token, tabIndex) => (
-      <button type="button" tabIndex={tabIndex} aria-label={`Revoke ${token.name}`} onClick={() => ask(token)}>
-        Revoke
-      </button>
-    ),
+    cell: (token, tabIndex) =>
+      mayRevoke(token) && (
+        <button type="button" tabIndex={tabIndex} aria-label={`Revoke ${token.name}`} onClick={() => ask(token)}>
+          Revoke
+        </button>
+      ),
   },
 ];
 
@@ -134,6 +136,9 @@ export function TokensPage({ query }: { query: URLSearchParams }): JSX.Element {
   const answer = useRunner<ApiToken[]>('tokens.list', {}, { everyMs: 15_000 });
   const [isMaking, setMaking] = useState(false);
   const [doomed, setDoomed] = useState<ApiToken>();
+  const may = useMay();
+  const mayRevoke = ({ owner }: ApiToken): boolean =>
+    may.runner('tokens.revoke') || (now.state === 'in' && owner === `${now.login.eauth}/${now.login.user}`);
   const fits = textFilterOf(query);
   const tokens = answer.data?.filter(({ name, owner, id }) => fits(name ?? '', owner, id)) ?? [];
 
@@ -149,7 +154,12 @@ export function TokensPage({ query }: { query: URLSearchParams }): JSX.Element {
       <Loaded query={answer}>
         {(all) =>
           tokens.length > 0 ? (
-            <LongTable label="API tokens" items={tokens} columns={columnsOf(setDoomed)} keyOf={({ id }) => id} />
+            <LongTable
+              label="API tokens"
+              items={tokens}
+              columns={columnsOf(mayRevoke, setDoomed)}
+              keyOf={({ id }) => id}
+            />
           ) : (
             <Empty title={all.length > 0 ? 'No token matches this filter' : 'No API tokens'}>
               A token lets a script use the API with your rights, and without your password.

@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { onContactBack } from '../api/contact.ts';
 import { ApiFault, faultOf } from '../api/http.ts';
+import { Dialog } from './dialog.tsx';
 import { Problem } from './notices.tsx';
 
 export interface Action {
@@ -52,29 +53,29 @@ interface Props {
 
 /** Asks before acting, and stays open to say why if that fails. Enter alone cancels. */
 export function Confirmation({ title, verb, isHarmful, children, act, onClose }: Props): JSX.Element {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const action = useAction();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  const close = (): void => dialog.current?.close();
+  const { fault, isBusy, run } = useAction();
   return (
-    <dialog ref={dialog} aria-labelledby="question" onClose={onClose}>
-      <h2 id="question">{title}</h2>
-      {children}
-      <Problem fault={action.fault} />
-      <div class="buttons">
-        <button type="button" autofocus onClick={close}>
-          Cancel
-        </button>
-        <button
-          type="button"
-          class={isHarmful ? 'harmful' : 'primary'}
-          aria-disabled={action.isBusy}
-          // The second half of a double click may be that which opened the question.
-          onClick={({ detail }) => detail <= 1 && action.run(() => act().then(close))}
-        >
-          {action.isBusy ? `${verb}…` : verb}
-        </button>
-      </div>
-    </dialog>
+    <Dialog title={title} isBusy={isBusy} onClose={onClose}>
+      {(close) => (
+        <>
+          {children}
+          <Problem fault={fault} />
+          <div class="buttons">
+            <button type="button" autofocus aria-disabled={isBusy} onClick={() => isBusy || close()}>
+              Cancel
+            </button>
+            <button
+              type="button"
+              class={isHarmful ? 'harmful' : 'primary'}
+              aria-disabled={isBusy}
+              // The second half of a double click may be that which opened the question.
+              onClick={({ detail }) => detail <= 1 && run(() => act().then(close))}
+            >
+              {isBusy ? `${verb}…` : verb}
+            </button>
+          </div>
+        </>
+      )}
+    </Dialog>
   );
 }

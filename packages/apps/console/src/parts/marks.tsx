@@ -1,5 +1,6 @@
 import type { Counts, JobStatus } from '@saltern/overview';
 import type { JSX } from 'preact';
+import { SharedValue, useShared } from '../state/shared-value.ts';
 import { agoText, FAILURES_FIRST, JOB_STATUSES, TARGET_STATUSES, type Wording } from './wording.ts';
 
 /** A word with its colour and a mark, so that colour alone never has to tell. */
@@ -18,7 +19,12 @@ export function PreviewMark({ job }: { job: { readonly test: boolean } }): JSX.E
   return job.test ? <code class="preview">test=True</code> : null;
 }
 
+/** For pages that do not refresh. */
+const ticks = new SharedValue(0);
+setInterval(() => ticks.set(ticks.value + 1), 30_000);
+
 export function Ago({ ms }: { ms: number }): JSX.Element {
+  useShared(ticks);
   const moment = new Date(ms);
   return (
     <time dateTime={moment.toISOString()} title={moment.toLocaleString()}>

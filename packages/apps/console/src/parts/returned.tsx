@@ -84,7 +84,7 @@ export function Leaves({ leaves }: { leaves: readonly Leaf[] }): JSX.Element {
   );
 }
 
-export function State({ state }: { state: StateRow }): JSX.Element {
+function State({ state }: { state: StateRow }): JSX.Element {
   const { id, name, fun, sls, outcome, comment, source, changes, duration_ms } = state;
   return (
     <details class="state" open={outcome !== 'unchanged'}>
@@ -143,7 +143,9 @@ interface Props {
 
 /** One minion's return of a job. Give it a `key`, so that one return never stands under another's heading. */
 export function Returned({ jid, minion, standing, heading }: Props): JSX.Element {
-  const query = useQuery(standing, (signal) => runner<ReturnAnswer>('overview.return', { jid, minion }, { signal }));
+  const query = useQuery(standing, (signal) => runner<ReturnAnswer>('overview.return', { jid, minion }, { signal }), {
+    keepsOld: true,
+  });
   return (
     <section class="card panel" aria-label={`Return of ${minion}`}>
       <header>

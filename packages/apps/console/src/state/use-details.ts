@@ -1,8 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { type Keywords, runner } from '../api/calls.ts';
 import { onContactBack, outage } from '../api/contact.ts';
-import type { ApiFault } from '../api/http.ts';
-import { faultOf } from '../api/http.ts';
+import { type ApiFault, faultOf } from '../api/http.ts';
 import { Pacer } from './pacer.ts';
 
 /** The most that the runners take. */
@@ -12,6 +11,7 @@ const NOT_ANSWERED = Symbol();
 
 interface Details<Row> {
   readonly rows: ReadonlyMap<string, Row>;
+  /** A refusal. An outage has a notice of its own. */
   readonly fault?: ApiFault;
   /** Names the minions that are on the screen. */
   want(minions: readonly string[]): void;
@@ -47,8 +47,9 @@ export function useDetails<Row extends { readonly id: string }>(
       setOutcome({});
     } catch (error) {
       const failure = faultOf(error);
-      if (failure.kind === 'unreachable') for (const id of minions) kept.versions.set(id, NOT_ANSWERED);
-      setOutcome({ fault: failure });
+      const isUnanswered = failure.kind === 'unreachable';
+      if (isUnanswered) for (const id of minions) kept.versions.set(id, NOT_ANSWERED);
+      setOutcome(isUnanswered ? {} : { fault: failure });
     }
   }
 

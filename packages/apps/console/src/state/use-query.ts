@@ -10,6 +10,8 @@ export interface Refresh<T> {
   readonly on?: RegExp;
   /** Not all changes have an event: a minion's leaving has none. */
   readonly everyMs?: number | ((data: T | undefined) => number | undefined);
+  /** The answer under the former key stays until the next has come, for a page that says so or shows much the same. */
+  readonly keepsOld?: boolean;
 }
 
 export interface Query<T> {
@@ -18,7 +20,7 @@ export interface Query<T> {
   /** When `data` came. */
   readonly asOfMs?: number;
   readonly fault?: ApiFault;
-  /** What is here was asked under another key. */
+  /** No answer has come under this key yet. */
   readonly isOutdated: boolean;
   reload(): void;
 }
@@ -81,11 +83,13 @@ export function useQuery<T>(
     };
   }, [key]);
 
+  const isOutdated = outcome.key !== key;
+  const { data, asOfMs }: Outcome<T> = isOutdated && !refresh.keepsOld ? {} : outcome;
   return {
-    data: outcome.data,
-    asOfMs: outcome.asOfMs,
-    fault: outcome.key === key ? outcome.fault : undefined,
-    isOutdated: outcome.key !== key,
+    data,
+    asOfMs,
+    fault: isOutdated ? undefined : outcome.fault,
+    isOutdated,
     reload: () => pacer.current?.now(),
   };
 }

@@ -94,27 +94,30 @@ function Returns({ job, places, current }: { job: Job; places: readonly number[]
     },
   ];
   return (
-    <div class="split">
-      {places.length > 0 ? (
-        <LongTable
-          label="Returns, failures first"
-          items={places}
-          columns={columns}
-          keyOf={idAt}
-          current={idAt(current)}
-          onShow={(shown) => details.want(shown.map(idAt))}
+    <>
+      <Problem fault={details.fault} />
+      <div class="split">
+        {places.length > 0 ? (
+          <LongTable
+            label="Returns, failures first"
+            items={places}
+            columns={columns}
+            keyOf={idAt}
+            current={idAt(current)}
+            onShow={(shown) => details.want(shown.map(idAt))}
+          />
+        ) : (
+          <Empty title="No minion is in this condition now" />
+        )}
+        <Returned
+          key={current}
+          jid={jid}
+          minion={idAt(current)}
+          standing={standingAt(current)}
+          heading={<a href={addressOf('fleet', idAt(current))}>{idAt(current)}</a>}
         />
-      ) : (
-        <Empty title="No minion is in this condition now" />
-      )}
-      <Returned
-        key={current}
-        jid={jid}
-        minion={idAt(current)}
-        standing={standingAt(current)}
-        heading={<a href={addressOf('fleet', idAt(current))}>{idAt(current)}</a>}
-      />
-    </div>
+      </div>
+    </>
   );
 }
 
@@ -160,7 +163,6 @@ function JobView({ job, query, reload }: { job: Job; query: URLSearchParams; rel
         {job.reason && <span class="faint">because {job.reason}</span>}
         <Steering
           job={job}
-          counts={counts}
           holder={job.holding.includes(current) ? minions[current] : undefined}
           isRetried={attempts.later !== undefined}
           action={action}

@@ -1,4 +1,4 @@
-import type { Counts, JobAnswer } from '@saltern/overview';
+import type { JobAnswer } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { runner } from '../../api/calls.ts';
@@ -10,7 +10,6 @@ import { JobLinks } from '../run/job-links.tsx';
 
 interface Props {
   readonly job: JobAnswer;
-  readonly counts: Counts;
   /** The chosen minion, if it keeps a slot that can be freed. */
   readonly holder?: string;
   readonly isRetried: boolean;
@@ -18,21 +17,19 @@ interface Props {
   onChange(): void;
 }
 
-/** Resume takes the place of Pause, and must not be there for the second half of a double click. */
+/** Resume takes the place of Pause, and must not be there for a key that is pressed twice. */
 const LEAST_BUSY_MS = 1000;
 
 type Question = { readonly title: string; readonly verb: string; readonly text: string; act(): Promise<unknown> };
 
 /** The buttons that fit where a job stands. All but pause and resume ask first, as they cannot be taken back. */
-export function Steering({ job, counts, holder, isRetried, action, onChange }: Props): JSX.Element {
+export function Steering({ job, holder, isRetried, action, onChange }: Props): JSX.Element {
   const { jid, status, batched } = job;
   const [question, setQuestion] = useState<Question>();
   const [pressed, setPressed] = useState('');
   const rights = useJobRights(jid, isOver(status));
-  const { may } = rights;
+  const { may, to_retry: toRetry = 0 } = rights;
   const steer = (verb: string, more = {}): Promise<void> => runner(`batch.${verb}`, { jid, ...more }).then(onChange);
-  const { failed = 0, unhealthy = 0, interrupted = 0, not_connected = 0, skipped = 0 } = counts;
-  const toRetry = failed + unhealthy + interrupted + not_connected + skipped;
   const canSteer = batched && (status === 'running' || status === 'paused');
   const [toggle, label, busyLabel] =
     status === 'paused' ? (['resume', 'Resume', 'Resuming…'] as const) : (['pause', 'Pause', 'Pausing…'] as const);
@@ -65,7 +62,7 @@ export function Steering({ job, counts, holder, isRetried, action, onChange }: P
           type="button"
           class={status === 'paused' ? 'primary' : undefined}
           aria-disabled={action.isBusy}
-          onClick={() => action.run(onToggle)}
+          onClick={({ detail }) => detail <= 1 && action.run(onToggle)}
         >
           {action.isBusy ? pressed : label}
         </button>
@@ -86,7 +83,7 @@ export function Steering({ job, counts, holder, isRetried, action, onChange }: P
         asking('Retry the rest', {
           title: `Run ${job.fun} again on ${counted(toRetry, 'minion')}?`,
           verb: 'Run',
-          text: 'A new rollout with the same options starts for the minions that failed or were skipped.',
+          text: 'A new rollout with the same options starts for the minions that failed, were skipped or were undone.',
           act: async () => go(addressOf('rollouts', (await runner<{ jid: string }>('batch.retry', { jid })).jid)),
         })}
       {question && (

@@ -1,7 +1,7 @@
 import type { HistoryAnswer, HistoryRow } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { type Column, LongTable } from '../../parts/long-table.tsx';
-import { Ago, Status } from '../../parts/marks.tsx';
+import { Ago, PreviewMark, Status } from '../../parts/marks.tsx';
 import { Empty, Loaded } from '../../parts/notices.tsx';
 import { Pager } from '../../parts/pager.tsx';
 import { TARGET_STATUSES, tallyText } from '../../parts/wording.ts';
@@ -17,7 +17,7 @@ const columnsFor = (minion: string): Column<HistoryRow>[] => [
     leastWidth: '14rem',
     cell: (job, tabIndex) => (
       <a href={addressOf('jobs', job.jid, { minion })} tabIndex={tabIndex} title={`${job.fun} ${job.arguments}`}>
-        <span class="name">{job.fun}</span> <span class="faint">{job.arguments}</span>
+        <span class="name">{job.fun}</span> <PreviewMark job={job} /> <span class="faint">{job.arguments}</span>
       </a>
     ),
   },
@@ -52,7 +52,7 @@ export function History({ id, query, refresh }: Props): JSX.Element {
       <Loaded query={history}>
         {({ jobs }) =>
           jobs.length > 0 ? (
-            <LongTable key={before} label="History" items={jobs} columns={columnsFor(id)} keyOf={({ jid }) => jid} />
+            <LongTable label="History" items={jobs} columns={columnsFor(id)} keyOf={({ jid }) => jid} />
           ) : (
             <Empty title={older ? 'None among these jobs' : 'No job of this minion in the store'}>
               The master keeps a job for <code>keep_jobs_seconds</code> after its end.

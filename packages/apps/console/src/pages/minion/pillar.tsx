@@ -60,7 +60,7 @@ export function Pillar({ id, query }: { id: string; query: URLSearchParams }): J
   const pillar = useQuery(
     `${id} ${reveal}`,
     (signal) => runner<PillarAnswer>('overview.pillar', { minion: id, reveal }, { signal, timeoutMs: TIMEOUT_MS }),
-    { everyMs: EVERY_MS },
+    { everyMs: EVERY_MS, keepsOld: true },
   );
   const fits = textFilterOf(query);
   const mask = (

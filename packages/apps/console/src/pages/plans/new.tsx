@@ -2,13 +2,12 @@ import type { JobWords } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { useAction } from '../../parts/confirmation.tsx';
-import { Problem } from '../../parts/notices.tsx';
 import { PageHeading } from '../../parts/page-heading.tsx';
 import { addressOf, go } from '../../state/route.ts';
 import { keywordOf } from '../run/command-line.ts';
 import { type Described, Field, useValues } from '../run/fields.tsx';
 import { send } from '../run/send.ts';
-import { obstacleOf } from '../run/start.tsx';
+import { Submit } from '../run/start.tsx';
 import { Matches, useTarget, useTrial } from '../run/target.tsx';
 
 /** The answer comes when the last minion has previewed. */
@@ -46,7 +45,6 @@ export function NewPlanPage(): JSX.Element {
     options: options.all,
   };
   const trial = useTrial(job);
-  const obstacle = !trial.isOutdated && trial.data && obstacleOf(trial.data);
 
   async function create(): Promise<void> {
     const lowstate = { ...options.all, client: 'runner', fun: 'plan.create', tgt, tgt_type };
@@ -78,21 +76,7 @@ export function NewPlanPage(): JSX.Element {
               ? 'The minions are previewing. If you leave, the plan will be in the list when they have done.'
               : 'The minions preview the run, and change nothing. You then read what they would do, and decide.'}
           </p>
-          {trial.data?.refusal && obstacle ? (
-            <p class="notice bad" role="alert">
-              {obstacle}
-            </p>
-          ) : (
-            <Problem fault={action.fault} />
-          )}
-          <button
-            type="submit"
-            class="primary"
-            disabled={tgt === '' || Boolean(obstacle)}
-            aria-disabled={action.isBusy || undefined}
-          >
-            Preview
-          </button>
+          <Submit label="Preview" trial={trial} action={action} isWhole={tgt !== ''} />
         </div>
       </form>
     </>

@@ -8,15 +8,13 @@ import { Loaded } from '../../parts/notices.tsx';
 import { Facts, PageHeading } from '../../parts/page-heading.tsx';
 import { counted, isOver, numeral, startOfJid } from '../../parts/wording.ts';
 import { useJobRights } from '../../rights.ts';
-import { addressOf, go } from '../../state/route.ts';
+import { go } from '../../state/route.ts';
 import { useRunner } from '../../state/use-query.ts';
 import { RolloutFields, useValues } from '../run/fields.tsx';
 import { JobLine, JobLinks, UndoStages } from '../run/job-links.tsx';
+import { addressOfJob, START_MS } from '../run/start.tsx';
 import { Changes } from './changes.tsx';
 import { standingOf, subjectOf } from './list.tsx';
-
-/** The master may first have to copy the roots. */
-const START_MS = 120_000;
 
 function Applied({ jid }: { jid: string }): JSX.Element {
   const refresh = { on: new RegExp(`^salt/(job|batch)/${jid}/`), everyMs: 5000 };
@@ -46,7 +44,7 @@ function Applying({ plan, changes }: { plan: PlanAnswer; changes?: PlanChangesAn
   async function apply(): Promise<void> {
     const kwarg = { ...options.all, id, wait: false };
     const { jid } = await runner<{ jid: string }>('plan.apply', kwarg, { timeoutMs: START_MS });
-    go(addressOf(options.all.batch || options.all.batch_per ? 'rollouts' : 'jobs', jid));
+    go(addressOfJob(jid, options.all));
   }
   return (
     <section class="card step" aria-label="Applying">
@@ -114,9 +112,7 @@ export function PlanPage({ id, query }: { id: string; query: URLSearchParams }):
             />
             {data.jid && <Applied jid={data.jid} />}
             {data.applied_by === undefined && data.changing > 0 && <Applying plan={data} changes={changes.data} />}
-            <Loaded query={changes.isOutdated ? { ...changes, data: undefined } : changes}>
-              {(shown) => <Changes changes={shown} page={page} />}
-            </Loaded>
+            <Loaded query={changes}>{(shown) => <Changes changes={shown} page={page} />}</Loaded>
           </>
         )}
       </Loaded>

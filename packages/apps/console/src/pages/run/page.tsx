@@ -12,7 +12,7 @@ import { useQuery, useRunner } from '../../state/use-query.ts';
 import { commandLineOf, linesOf, wordsOf } from './command-line.ts';
 import { Prose, RolloutFields, useValues } from './fields.tsx';
 import { Arguments, Documentation, Found } from './function.tsx';
-import { admitted, CommandLine, obstacleOf, type Start, StartQuestion } from './start.tsx';
+import { admitted, CommandLine, type Start, StartQuestion, Submit } from './start.tsx';
 import { Matches, useTarget, useTrial } from './target.tsx';
 
 const isFunctionName = (text: string): boolean => /^[\w-]+\.[\w.-]+$/.test(text);
@@ -21,7 +21,7 @@ function useSchema(fun: string | undefined): { schema?: FunctionAnswer; isAwaite
   const { data, isOutdated } = useQuery(fun ?? '', async (signal) =>
     fun ? runner<FunctionAnswer>('overview.function', { fun }, { signal }) : undefined,
   );
-  return { schema: isOutdated ? undefined : data, isAwaited: fun !== undefined && isOutdated };
+  return { schema: data, isAwaited: fun !== undefined && isOutdated };
 }
 
 function RunForm({ from }: { from?: JobWords }): JSX.Element {
@@ -44,7 +44,6 @@ function RunForm({ from }: { from?: JobWords }): JSX.Element {
   const job: JobWords = { tgt: target.tgt, tgt_type: target.tgt_type, fun, words, options: options.all };
   const trial = useTrial(job);
   const isWhole = job.tgt !== '' && fun !== '';
-  const obstacle = !trial.isOutdated && trial.data && obstacleOf(trial.data);
   const collectors = fields?.parameters.filter(({ collects }) => collects) ?? [];
   const line = commandLineOf(job);
 
@@ -134,21 +133,7 @@ function RunForm({ from }: { from?: JobWords }): JSX.Element {
           <p class="faint">
             <Prose text="Values are read as on the command line: `8080` is a number, `'8080'` a text, and `[a, b]` a list. The master stores them with the job." />
           </p>
-          {trial.data?.refusal && obstacle ? (
-            <p class="notice bad" role="alert">
-              {obstacle}
-            </p>
-          ) : (
-            <Problem fault={action.fault} />
-          )}
-          <button
-            type="submit"
-            class="primary"
-            disabled={!isWhole || Boolean(obstacle)}
-            aria-disabled={action.isBusy || undefined}
-          >
-            Run…
-          </button>
+          <Submit label="Run…" trial={trial} action={action} isWhole={isWhole} />
         </div>
       </form>
       {asked && <StartQuestion asked={asked} onClose={() => setAsked(undefined)} />}

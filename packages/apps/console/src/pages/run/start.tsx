@@ -2,22 +2,27 @@ import type { JobWords, TrialAnswer } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { ApiFault } from '../../api/http.ts';
-import { Confirmation } from '../../parts/confirmation.tsx';
+import { type Action, Confirmation } from '../../parts/confirmation.tsx';
+import { Problem } from '../../parts/notices.tsx';
 import { counted, numeral } from '../../parts/wording.ts';
 import { addressOf, go } from '../../state/route.ts';
+import type { Query } from '../../state/use-query.ts';
 import { commandLineOf } from './command-line.ts';
 import { send } from './send.ts';
 import { Caveats, namesText, tryJob } from './target.tsx';
 
 /** The master may first have to copy the roots. */
-const START_MS = 120_000;
+export const START_MS = 120_000;
+
+export const addressOfJob = (jid: string, { batch, batch_per }: JobWords['options']): string =>
+  addressOf(batch || batch_per ? 'rollouts' : 'jobs', jid);
 
 export interface Start {
   readonly job: JobWords;
   readonly trial: TrialAnswer;
 }
 
-export const obstacleOf = ({ refusal, matched }: TrialAnswer): string | undefined =>
+const obstacleOf = ({ refusal, matched }: TrialAnswer): string | undefined =>
   refusal ?? (matched.count === 0 ? 'No minion matches this target.' : undefined);
 
 /** Throws unless the master would take the job now. */
@@ -37,7 +42,38 @@ async function start({ job, trial }: Start): Promise<void> {
   const { words, options, ...call } = job;
   const { jid } = await send<{ jid?: string }>({ ...options, ...call, client: 'local_async' }, words, START_MS);
   if (!jid) throw new ApiFault('refused', 'No minion could be given the job.');
-  go(addressOf(options.batch || options.batch_per ? 'rollouts' : 'jobs', jid));
+  go(addressOfJob(jid, options));
+}
+
+interface SubmitProps {
+  readonly label: string;
+  readonly trial: Query<TrialAnswer | undefined>;
+  readonly action: Action;
+  readonly isWhole: boolean;
+}
+
+/** A form's button, under the reason why it cannot be pressed or has not worked. */
+export function Submit({ label, trial: { data, isOutdated }, action, isWhole }: SubmitProps): JSX.Element {
+  const current = isOutdated ? undefined : data;
+  return (
+    <>
+      {current?.refusal ? (
+        <p class="notice bad" role="alert">
+          {current.refusal}
+        </p>
+      ) : (
+        <Problem fault={action.fault} />
+      )}
+      <button
+        type="submit"
+        class="primary"
+        disabled={!isWhole || Boolean(current && obstacleOf(current))}
+        aria-disabled={action.isBusy || undefined}
+      >
+        {label}
+      </button>
+    </>
+  );
 }
 
 export function StartQuestion({ asked, onClose }: { asked: Start; onClose(): void }): JSX.Element {

@@ -11,7 +11,7 @@ import { type Query, useQuery } from '../../state/use-query.ts';
 import { TARGET_FLAGS, targetOf } from './command-line.ts';
 
 const TYPING_MS = 250;
-const REFRESH = { on: /^salt\/(minion\/|key$)/, everyMs: 10_000 };
+const REFRESH = { on: /^salt\/(minion\/|key$)/, everyMs: 10_000, keepsOld: true };
 
 export interface Target extends Pick<JobWords, 'tgt' | 'tgt_type'> {
   readonly fields: JSX.Element;

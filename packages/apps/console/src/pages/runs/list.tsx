@@ -55,7 +55,7 @@ export function RunsPage({ query }: { query: URLSearchParams }): JSX.Element {
       <Loaded query={answer}>
         {({ runs }) =>
           runs.length > 0 ? (
-            <LongTable key={before} label="Runs" items={runs} columns={COLUMNS} keyOf={({ jid }) => jid} />
+            <LongTable label="Runs" items={runs} columns={COLUMNS} keyOf={({ jid }) => jid} />
           ) : (
             <Empty title={older ? 'None among these runs' : 'No runs yet'}>
               The master keeps orchestrations, and runners that nobody waits for, as with <code>salt-run --async</code>.
