@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { PASSWORD } from '../support/api.ts';
 import { scratchCertificate } from '../support/certificate.ts';
+import { scratchDirectory } from '../support/directory.ts';
 import { alerts, button, confirm, field, link, lists, logIn, sharedConsole, shows } from './console.ts';
 import { identityProvider, prefixProxy } from './identity-provider.ts';
 
@@ -106,3 +107,17 @@ test(
   },
   240_000,
 );
+
+test("a directory's user chooses that way to log in, and has their group's rights", {
+  tags: ['chromium', 'slapd', 'openssl'],
+}, async () => {
+  const directory = await scratchDirectory();
+  const external_auth = { sharedsecret: { admin: ['@runner'] }, ldap: { 'staff%': ['@overview'] } };
+  const { url } = await scratchConsole({ master: { ...directory.settings(), external_auth } });
+  const page = await newPage();
+  await page.goto(`${url}/console/#/jobs`);
+  await page.getByLabel('Method').selectOption('ldap');
+  await logIn(page, 'ANN', 'pw');
+  await shows(page, 'No jobs yet');
+  expect(await page.locator('.user').innerText()).toBe('ann');
+});
