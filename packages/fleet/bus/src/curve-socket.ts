@@ -24,7 +24,9 @@ import {
 
 const [HAS_MORE, IS_COMMAND] = [1, 2];
 /** A minion that does not read must not fill the master's memory. Its own open requests can account for half. */
-const MAX_UNSENT_BYTES = 256 * 2 ** 20;
+export const MAX_UNSENT_BYTES = 256 * 2 ** 20;
+/** A small message takes many times its size while it waits. */
+const MAX_UNSENT_MESSAGES = 16_384;
 const LINGER_MS = 3000;
 const NO_BYTES = Buffer.alloc(0);
 
@@ -57,6 +59,7 @@ export class CurveSocket implements FrameListener {
   private readonly reader: ChunkReader;
   private queuedChunk?: Buffer;
   private isInQueue = false;
+  private unsentMessages = 0;
 
   constructor(
     private readonly socket: Socket,
@@ -75,7 +78,13 @@ export class CurveSocket implements FrameListener {
 
   send(frame: Buffer): void {
     hurry(this.socket);
-    if (this.socket.writableLength > MAX_UNSENT_BYTES) this.socket.destroy();
+    this.mention(frame);
+  }
+
+  /** For a message that has no answer, and so is no reason to read this minion before others. */
+  mention(frame: Buffer): void {
+    if (this.socket.writableLength > MAX_UNSENT_BYTES || this.unsentMessages > MAX_UNSENT_MESSAGES)
+      this.socket.destroy();
     else if (this.session) this.write(0, this.session.seal(0, frame));
   }
 
@@ -95,9 +104,10 @@ export class CurveSocket implements FrameListener {
     if (this.isClosing) return;
     // No more than one small chunk is queued. A stranger's large one is refused at once, and not kept.
     this.feedQueued();
-    const { listener, socket } = this;
-    if (!listener.hasPriority() && chunk.length <= Math.min(listener.maxBytes(), LARGE_BYTES - 1)) this.queue(chunk);
-    else if (listener.maxBytes() < MAX_MESSAGE_BYTES || mayTake(socket, chunk)) this.feed(chunk);
+    const maxBytes = this.listener.maxBytes();
+    if (maxBytes === MAX_MESSAGE_BYTES && !mayTake(this.socket, chunk, this.reader.partBytes)) return;
+    if (!this.listener.hasPriority() && chunk.length <= Math.min(maxBytes, LARGE_BYTES - 1)) this.queue(chunk);
+    else this.feed(chunk);
   }
 
   private queue(chunk: Buffer): void {
@@ -132,7 +142,13 @@ export class CurveSocket implements FrameListener {
   }
 
   private write(flags: number, parts: readonly Uint8Array[]): void {
-    if (this.socket.writable) this.socket.write(Buffer.concat([frameHeadOf(flags, lengthOf(parts)), ...parts]));
+    if (!this.socket.writable) return;
+    const bytes = Buffer.concat([frameHeadOf(flags, lengthOf(parts)), ...parts]);
+    if (this.socket.writableLength === 0) this.socket.write(bytes);
+    else {
+      this.unsentMessages++;
+      this.socket.write(bytes, () => this.unsentMessages--);
+    }
   }
 
   checkSize(size: number): void {

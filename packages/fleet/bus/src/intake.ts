@@ -34,9 +34,12 @@ function nextTurn(): void {
   else if (isTurning) setImmediate(nextTurn);
 }
 
-/** For a socket's `data`. If not, the chunk comes again in its turn, and nothing more is read until then. */
-export function mayTake(socket: Socket, chunk: Buffer): boolean {
-  if (chunk.length < LARGE_BYTES) return true;
+/**
+ * For a socket's `data`. If not, the chunk comes again in its turn, and nothing more is read until then. `frameBytes` is
+ * the size of the frame that the chunk goes on with: over a slow link, a large one comes in small chunks.
+ */
+export function mayTake(socket: Socket, chunk: Buffer, frameBytes = 0): boolean {
+  if (chunk.length < LARGE_BYTES && (frameBytes < LARGE_BYTES || unstoredBytes < MOST_UNSTORED_BYTES)) return true;
   if (!isTurning) setImmediate(nextTurn);
   isTurning = true;
   if (admitted.has(socket) || admittedBefore.has(socket) || (hasRoom() && parked.size === 0)) {

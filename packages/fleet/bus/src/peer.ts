@@ -3,7 +3,7 @@ import { pack, unpack } from '@saltern/codecs';
 import type { Logger } from '@saltern/config';
 import { isSignedBy, isSignedBySaltKey, type MasterKey } from '@saltern/keys';
 import { describeError, type Loose, obtain, timerMs, UserError, type Value } from '@saltern/values';
-import type { CurveSocket } from './curve-socket.ts';
+import { type CurveSocket, MAX_UNSENT_BYTES } from './curve-socket.ts';
 import {
   agreeOnVersion,
   type Endorsement,
@@ -298,7 +298,8 @@ export class Peer {
     if (lengthOf(parts) > MAX_MESSAGE_BYTES)
       throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
     if (!this.pieces) this.link.socket.send(Buffer.concat(parts));
-    else if (!this.pieces.send(...parts)) this.end({ reason: 'busy', message: 'This minion is too far behind' });
+    else if (this.pieces.waitingBytes > MAX_UNSENT_BYTES || !this.pieces.send(...parts))
+      this.end({ reason: 'busy', message: 'This minion is too far behind' });
   }
 
   /** A message in pieces is the one thing that a minion answers unasked, with its receipt. */

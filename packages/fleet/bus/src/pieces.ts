@@ -24,6 +24,8 @@ export interface PieceLink {
  * and its heartbeats wait behind one, so on a slow link it would cut off a large frame at every try.
  */
 export class Pieces {
+  /** Of the large messages that have yet to go. */
+  waitingBytes = 0;
   /** Of each message, the parts that have yet to go. */
   private readonly waiting: Buffer[][] = [];
   private underWay = 0;
@@ -45,6 +47,7 @@ export class Pieces {
   sendAsPieces(...parts: Buffer[]): boolean {
     if (this.waiting.length >= MAX_WAITING_MESSAGES) return false;
     this.waiting.push(parts);
+    this.waitingBytes += lengthOf(parts);
     this.sendMore();
     return true;
   }
@@ -68,6 +71,7 @@ export class Pieces {
       if (part.length > bytes.length) parts.unshift(part.subarray(bytes.length));
       const isLast = parts.length === 0;
       if (isLast) this.waiting.shift();
+      this.waitingBytes -= bytes.length;
       this.underWay++;
       this.link.send(pack(['piece', bytes, isLast]));
     }

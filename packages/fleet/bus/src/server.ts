@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
+import { pack } from '@saltern/codecs';
 import type { Logger } from '@saltern/config';
 import { messageOf, UserError } from '@saltern/values';
 import { CurveSocket } from './curve-socket.ts';
@@ -111,8 +112,8 @@ export async function listenOnBus({ address, port, ipv6, keys, log, listener }: 
 
   const sweeping = setInterval(() => {
     for (const [socket, entry] of served) {
-      // Its heartbeats are not read, and it must not take the master for dead.
-      if (isParked(socket)) entry.link.ping();
+      // Neither its heartbeats nor its pings are read. A message tells both ZeroMQ and the minion that the master lives.
+      if (isParked(socket)) entry.link.mention(pack(['pong']));
       else if (++entry.silentSweeps === SWEEPS_TO_PING) entry.link.ping();
       else if (entry.silentSweeps === SWEEPS_TO_DROP) socket.destroy();
     }

@@ -110,10 +110,15 @@ export class ChunkReader {
     return this.filled > 0;
   }
 
+  /** The whole size of what it is waiting for. */
+  get partBytes(): number {
+    return typeof this.need === 'number' ? this.need : this.need.skip;
+  }
+
   /** Throws what the reading throws. */
   feed(chunk: Buffer): void {
     for (let at = 0; !this.socket.destroyed; ) {
-      const size = typeof this.need === 'number' ? this.need : this.need.skip;
+      const size = this.partBytes;
       const taken = chunk.subarray(at, at + size - this.filled);
       if (taken.length === 0 && size > 0) return;
       if (typeof this.need === 'number' && taken.length < size) {
