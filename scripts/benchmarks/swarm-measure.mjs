@@ -34,6 +34,12 @@ const TARGETS = [
   ['ipcidr', '10.0.1.0/24', '10.0.2.0/24'],
 ];
 
+/** The second needs a process, and so a claim and the word that it has started. */
+const CALLS_OF_ALL = [
+  ['a ping', 'test.ping', 10],
+  ['a claimed job', 'service.status'],
+];
+
 /** Without the render workers, which come and go. */
 const ownMib = ({ pid }) => residentMib(pid) - proc.sum(proc.childrenOf(pid).map(residentMib));
 
@@ -178,14 +184,15 @@ async function measureFleet({ minions, connected: wanted }, place) {
   });
   if (up.length === 0) return;
   const [scale, reckoned] = [minions / up.length, up.length < minions ? `, extrapolated from ${up.length}` : ''];
-  await whilePinging(master, 'a ping of all', 0.6, async () => {
-    const [start, before] = [performance.now(), cpuSeconds(pid)];
-    const answers = await client.cmd(up, 'test.ping', [], { targetType: 'list', timeoutSeconds: TIMEOUT_SECONDS });
-    show(`A ping of ${up.length} takes`, secondsSince(start), 's');
-    show(`The master's CPU for a ping of all${reckoned}`, (cpuSeconds(pid) - before) * scale, 's', 10);
-    const lost = up.filter((minion) => answers[minion] !== true).length;
-    assert(lost === 0, `${lost} did not answer`);
-  });
+  for (const [what, fun, mostSeconds] of CALLS_OF_ALL)
+    await whilePinging(master, `${what} of all`, 0.3, async () => {
+      const [start, before] = [performance.now(), cpuSeconds(pid)];
+      const answers = await client.cmd(up, fun, [], { targetType: 'list', timeoutSeconds: TIMEOUT_SECONDS });
+      show(`The time for ${what} of ${up.length}`, secondsSince(start), 's');
+      show(`The master's CPU for ${what} of all${reckoned}`, (cpuSeconds(pid) - before) * scale, 's', mostSeconds);
+      const lost = up.filter((minion) => answers[minion] !== true).length;
+      assert(lost === 0, `${lost} did not answer`);
+    });
   await steps.take('being idle', 1, async (signal) => {
     show(`The peak of the master with ${up.length} connected`, peakMib(pid), 'MiB');
     const before = cpuSeconds(pid);

@@ -19,13 +19,17 @@ async function runHighstate(session, jid, { id, number }) {
   return { value: highstateOf(id), retcode: 0, outputter: 'highstate', isPreview: false };
 }
 
-/** A state run has a session of its own, as its process would. Any other function answers true. */
+/**
+ * A daemon answers a ping by itself, and claims any other job for a process. A state run has a session of its own, as
+ * that process would. Any other function answers true.
+ */
 async function runJob(daemon, offer, minion) {
-  const jid = offer.get('jid');
-  if (!(await daemon.request('claim', { jid })).get('granted')) return;
-  if (!offer.get('calls')[0].get('fun').startsWith('state.'))
-    return daemon.request('return', { jid, result: { value: true, retcode: 0 } });
-  await daemon.request('started', { jid, pid: process.pid });
+  const [jid, fun] = [offer.get('jid'), offer.get('calls')[0].get('fun')];
+  if (fun !== 'test.ping') {
+    if (!(await daemon.request('claim', { jid })).get('granted')) return;
+    await daemon.request('started', { jid, pid: process.pid });
+  }
+  if (!fun.startsWith('state.')) return daemon.request('return', { jid, result: { value: true, retcode: 0 } });
   const session = new Session({ ...minion, role: 'call' });
   const result = await runHighstate(session, jid, minion)
     .catch((error) => ({ value: [error.message], retcode: 1 }))
