@@ -7,7 +7,7 @@ import { compileRegex } from '@saltern/text';
 import { describeError, type Mapping, repr, UserError, type Value } from '@saltern/values';
 import type { Cluster } from '../cluster/cluster.ts';
 import { awaitTurn, giveWay } from '../turns.ts';
-import { mappingHead } from './index/narrowing.ts';
+import { mappingHead } from './index/packed.ts';
 import { KeyedQueue } from './keyed-queue.ts';
 import type { Matcher } from './matching.ts';
 import { SharedAnswers } from './shared-answers.ts';

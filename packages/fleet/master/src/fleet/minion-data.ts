@@ -11,7 +11,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { RenderPool } from '../render/pool.ts';
 import type { RenderQuery, TreeVersion } from '../render/tasks.ts';
 import { giveWay } from '../turns.ts';
-import { narrowerTo } from './index/narrowing.ts';
+import { Narrower } from './index/narrowing.ts';
 import { MinionRows } from './index/rows.ts';
 import { asBuffer, deflated, inflated, isGood, NOT_COMPILED } from './kept-pillar.ts';
 import type { KeyRing } from './key-ring.ts';
@@ -65,11 +65,12 @@ export class MinionData {
 
   /** What each has at a path such as `dns:domain`. */
   async grainOfEach(minions: readonly string[], path: string): Promise<(Value | undefined)[]> {
-    const narrow = narrowerTo({ path: path.isWellFormed() ? path.split(':') : [], delimiter: ':' });
+    const narrower = new Narrower({ path: path.isWellFormed() ? path.split(':') : [], delimiter: ':' });
     const values: (Value | undefined)[] = [];
     for (const minion of minions) {
       await giveWay();
-      values.push(lookup(unpack(narrow(asBuffer(this.rowOf(minion).grains))), path));
+      const part = narrower.narrow(asBuffer(this.rowOf(minion).grains));
+      values.push(lookup(unpack(Buffer.from(part, 'latin1')), path));
     }
     return values;
   }

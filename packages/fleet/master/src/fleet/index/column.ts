@@ -1,7 +1,7 @@
 import { unpack } from '@saltern/codecs';
 import type { DataTerm } from '@saltern/targeting';
 import { type Mapping, nestUnder, type Value } from '@saltern/values';
-import { narrowerTo } from './narrowing.ts';
+import { Narrower } from './narrowing.ts';
 import type { Entry, MinionRows } from './rows.ts';
 
 export const MOST_SHARED_CELLS = 2048;
@@ -24,13 +24,13 @@ export class Column {
   private readonly cells: (Cell | undefined)[];
   private readonly stamps: number[];
   private readonly shared = new Map<string, Cell>();
-  private readonly narrow: (packed: Buffer) => Buffer;
+  private readonly narrower: Narrower;
 
   constructor(
     private readonly rows: MinionRows,
     private readonly place: Pick<DataTerm, 'source' | 'path' | 'delimiter'>,
   ) {
-    this.narrow = narrowerTo(place);
+    this.narrower = new Narrower(place);
     this.cells = new Array(rows.slotCount).fill(undefined);
     this.stamps = new Array(rows.slotCount).fill(0);
   }
@@ -40,14 +40,13 @@ export class Column {
     const old = this.cells[slot];
     if (old && this.stamps[slot] === stamp) return old;
     if (old && old.number === undefined) this.bytes -= old.bytes;
-    const packed = this.narrow(this.rows.packedOf(entry, this.place.source));
-    const key = packed.toString('latin1');
+    const packed = this.rows.partOf(entry, this.place.source, this.narrower);
     const hasRoom = this.bytes + packed.length <= MOST_COLUMN_BYTES;
-    let cell = this.shared.get(key);
+    let cell = this.shared.get(packed);
     if (!cell) {
       const isShared = hasRoom && this.shared.size < MOST_SHARED_CELLS;
       cell = this.cellFrom(packed, isShared ? this.shared.size : undefined);
-      if (isShared) this.shared.set(key, cell);
+      if (isShared) this.shared.set(packed, cell);
       if (hasRoom) this.bytes += packed.length;
     }
     this.cells[slot] = hasRoom || cell.number !== undefined ? cell : undefined;
@@ -60,8 +59,8 @@ export class Column {
     return nestUnder(this.place.path.slice(0, depth), value) as Mapping;
   }
 
-  private cellFrom(packed: Buffer, number: number | undefined): Cell {
-    let [value, depth] = [unpack(packed), 0];
+  private cellFrom(packed: string, number: number | undefined): Cell {
+    let [value, depth] = [unpack(Buffer.from(packed, 'latin1')), 0];
     for (const key of this.place.path) {
       if (!(value instanceof Map && value.size === 1 && value.has(key))) break;
       [value, depth] = [value.get(key) as Value, depth + 1];

@@ -4,9 +4,10 @@ import { parseTarget, TimeLimit } from '@saltern/targeting';
 import { float, type Mapping, mapping, str, toValue, UserError, type Value } from '@saltern/values';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { deflated, inflated } from '../kept-pillar.ts';
 import { Matcher } from '../matching.ts';
 import { MinionData } from '../minion-data.ts';
-import { narrowerTo, pickerOf } from './narrowing.ts';
+import { keyListOf, Narrower, pickerOf } from './narrowing.ts';
 
 const IDS = ['a1', 'a2', 'b1', 'b2', 'c1'];
 const TEXTS = [
@@ -34,12 +35,15 @@ const mappingOf = (item: fc.Arbitrary<Value>) =>
   fc.array(fc.tuple(key, item), { maxLength: 4 }).map((all) => new Map(all) as Mapping);
 const nested = (item: fc.Arbitrary<Value>) =>
   fc.oneof(scalar, fc.array(item, { maxLength: 3 }), mappingOf(item), mappingOf(item));
-const value = nested(nested(nested(scalar)));
+/** A few of these leave gaps in a pillar's outline, at any depth. */
+const leaf = fc.oneof(scalar, fc.constantFrom('a'.repeat(400), 'b'.repeat(1100), 0xc1));
+const value = nested(nested(nested(leaf)));
 const extras = fc.constantFrom(
   {},
   { ipv4: ['127.0.0.1', '10.0.1.7'], ipv6: '::1' },
   { ipv4: '10.0.12.7', __saltclass__: { classes: ['a', 'ab'] } },
   { large: 'x'.repeat(2000) },
+  { ['k'.repeat(1100)]: 'no outline' },
   { large: 'x'.repeat(2000), _errors: ['failed'] },
 );
 const document = fc.tuple(mappingOf(value), extras).map(([own, more]) => pack(new Map([...own, ...mapping(more)])));
@@ -171,6 +175,19 @@ test('a search among more values than are shared lets the sockets be served, and
   expect(matcher.resolve(targeting).minions).toEqual(['m5000', ...ids.slice(-10)]);
 });
 
+test("a pillar's small values are matched without inflating it, and its large ones by doing so", async () => {
+  const motd = `Welcome${'!'.repeat(3000)}`;
+  const pillar = pack({ motd, role: 'db', nginx: { motd, port: 80 } });
+  const kept = Buffer.from(deflated(pillar));
+  async function found(bytes: Buffer, target: string) {
+    const { matcher } = await start(new Map([['a1', { minion: 'a1', grains: pack({}), pillar: bytes }]]), ['a1']);
+    return (await matcher.search({ target, targetType: 'compound' })).minions;
+  }
+  expect(await found(kept.subarray(0, -10), 'I@role:db and I@nginx:port:80 and not I@absent:*x')).toEqual(['a1']);
+  expect(await found(kept, 'I@motd:welcome* and I@nginx:motd:welcome* and I@nginx:motd')).toEqual(['a1']);
+  expect(inflated(kept).equals(pillar)).toBe(true);
+});
+
 test('searches that wait for their turn all end, whichever of them fail', async () => {
   const { matcher } = await start(new Map());
   const search = (target: string) => matcher.search({ target, targetType: 'compound', timeLimit: new TimeLimit() });
@@ -190,7 +207,8 @@ test('narrowing steps over every kind and size of value', () => {
   const numbers = [7, 8, 16, 32, 53, 70].flatMap((bits) => [2 ** bits, -(2 ** bits), 10n ** BigInt(4 * bits)]);
   const others = toValue([...sized, ...numbers, 0.1, float(2), -1, true, false, null] as never);
   const packed = pack({ before: others, wanted: { other: others, key: 'found' }, after: others });
-  const narrowed = narrowerTo({ path: ['wanted', 'key'], delimiter: ':' })(packed);
-  expect(unpack(narrowed)).toEqual(toValue({ wanted: { key: 'found' } }));
+  const narrowed = new Narrower({ path: ['wanted', 'key'], delimiter: ':' }).narrow(packed, 0, keyListOf(packed));
+  expect(unpack(Buffer.from(narrowed, 'latin1'))).toEqual(toValue({ wanted: { key: 'found' } }));
+  expect(new Narrower({ path: [], delimiter: ':' }).narrow(packed) === packed.toString('latin1')).toBe(true);
   expect(pickerOf(['after', 'absent'])(packed).equals(pack({ after: others }))).toBe(true);
 });

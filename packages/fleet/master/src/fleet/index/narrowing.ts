@@ -1,45 +1,25 @@
 import { pack } from '@saltern/codecs';
 import type { DataTerm } from '@saltern/targeting';
+import { charactersAt, endOf, entriesAt, isMappingAt, mappingHead, sizeAt, widthAt } from './packed.ts';
 
-// Takes parts out of msgpack that the master has packed itself, a hundred times as fast as unpacking all of it.
+// Takes parts out of a packed mapping, without unpacking it.
 
 const NIL = Buffer.of(0xc0);
-const isMappingAt = (bytes: Buffer, at: number): boolean =>
-  (bytes[at] as number) >> 4 === 8 || bytes[at] === 0xde || bytes[at] === 0xdf;
+/** Larger mappings are walked through, so that a list of keys stays small. */
+const MOST_LISTED_BYTES = 128 * 1024;
+const ANY_INITIAL = 0;
+const SHORT_COPY_BYTES = 64;
+const scratch = Buffer.allocUnsafeSlow(64 * 1024);
 
-/** Where the value that begins here ends. */
-function endOf(bytes: Buffer, start: number): number {
-  let at = start;
-  for (let owed = 1; owed > 0; owed--) {
-    const head = bytes[at++] as number;
-    if (head < 0x80 || head >= 0xe0) continue;
-    if (head < 0xa0) owed += head < 0x90 ? 2 * (head - 0x80) : head - 0x90;
-    else if (head < 0xc0) at += head - 0xa0;
-    else if (head < 0xc4) continue;
-    else if (head < 0xca) {
-      // Bytes, and then extensions, which have a type too.
-      const width = 1 << ((head - 0xc4) % 3);
-      at += width + bytes.readUIntBE(at, width) + (head < 0xc7 ? 0 : 1);
-    } else if (head < 0xcc) at += head === 0xca ? 4 : 8;
-    else if (head < 0xd4) at += 1 << (head & 3);
-    else if (head < 0xd9) at += 1 + (1 << (head - 0xd4));
-    else if (head === 0xd9) at += 1 + (bytes[at] as number);
-    else {
-      const width = head & 1 ? 4 : 2;
-      const length = bytes.readUIntBE(at, width);
-      at += width;
-      if (head < 0xdc) at += length;
-      else owed += head < 0xde ? length : 2 * length;
-    }
-  }
-  return at;
-}
+/** For each key of a mapping, 256 times where it lies plus its first byte. Finding one then reads little of the mapping. */
+export type KeyList = readonly number[];
 
-/** Where the characters of a text begin, or -1 for any other value. */
-function charactersAt(bytes: Buffer, at: number): number {
-  const head = bytes[at] as number;
-  if (head >> 5 === 5) return at + 1;
-  return head >= 0xd9 && head <= 0xdb ? at + 1 + (1 << (head - 0xd9)) : -1;
+export function keyListOf(bytes: Buffer): KeyList | undefined {
+  if (bytes.length > MOST_LISTED_BYTES || !isMappingAt(bytes, 0)) return undefined;
+  return entriesAt(bytes, 0).map(({ keyAt, valueAt }) => {
+    const at = charactersAt(bytes, keyAt);
+    return 256 * keyAt + (at < 0 || at === valueAt ? ANY_INITIAL : (bytes[at] as number));
+  });
 }
 
 function hasAt(bytes: Buffer, at: number, wanted: Buffer, length: number): boolean {
@@ -47,70 +27,87 @@ function hasAt(bytes: Buffer, at: number, wanted: Buffer, length: number): boole
   return true;
 }
 
-export function mappingHead(size: number): Buffer {
-  if (size < 16) return Buffer.of(0x80 + size);
-  return Buffer.of(0xdf, size >>> 24, size >>> 16, size >>> 8, size);
-}
+/** Leaves of a packed mapping only what a term with this path can look at. It runs for a whole fleet, and allocates little. */
+export class Narrower {
+  private readonly steps: readonly { readonly length: number; readonly start: Buffer }[];
+  private kept = scratch;
+  private length = 0;
 
-/** A mapping with those entries for which `keep` gives a value, in parts. */
-function filtered(
-  bytes: Buffer,
-  start: number,
-  keep: (keyAt: number, valueAt: number, end: number) => Buffer[] | undefined,
-): Buffer[] {
-  const head = bytes[start] as number;
-  const width = head < 0x90 ? 0 : head === 0xde ? 2 : 4;
-  const entries: Buffer[][] = [];
-  let at = start + 1 + width;
-  for (let left = width === 0 ? head - 0x80 : bytes.readUIntBE(start + 1, width); left > 0; left--) {
-    const valueAt = endOf(bytes, at);
-    const end = endOf(bytes, valueAt);
-    const value = keep(at, valueAt, end);
-    if (value) entries.push([bytes.subarray(at, valueAt)].concat(value));
-    at = end;
+  constructor({ path, delimiter }: Pick<DataTerm, 'path' | 'delimiter'>) {
+    this.steps = path.map((key) => ({ length: Buffer.byteLength(key), start: Buffer.from(key + delimiter) }));
   }
-  const parts = [mappingHead(entries.length)];
-  for (const entry of entries) for (const part of entry) parts.push(part);
-  return parts;
-}
 
-/** Leaves of a packed mapping only what a term with this path can look at. */
-export function narrowerTo({ path, delimiter }: Pick<DataTerm, 'path' | 'delimiter'>): (bytes: Buffer) => Buffer {
-  const steps = path.map((key) => ({ length: Buffer.byteLength(key), start: Buffer.from(key + delimiter) }));
-  function narrow(bytes: Buffer, start: number, end: number, depth: number): Buffer[] {
-    const step = steps[depth];
-    if (!step || !isMappingAt(bytes, start)) return [bytes.subarray(start, end)];
-    return filtered(bytes, start, (keyAt, valueAt, valueEnd) => {
-      const at = charactersAt(bytes, keyAt);
-      if (at < 0 || (valueAt - at === step.length && hasAt(bytes, at, step.start, step.length)))
-        return narrow(bytes, valueAt, valueEnd, depth + 1);
-      return valueAt - at >= step.start.length && hasAt(bytes, at, step.start, step.start.length) ? [NIL] : undefined;
-    });
+  /** Of the mapping that begins at `start`. The bytes come as Latin-1 text, by which like ones are looked up. */
+  narrow(bytes: Buffer, start = 0, keys?: KeyList): string {
+    // What is kept is never longer than the whole.
+    if (bytes.length > scratch.length) this.kept = Buffer.allocUnsafe(bytes.length);
+    this.length = 0;
+    this.keepValue(bytes, start, 0, keys);
+    const text = this.kept.toString('latin1', 0, this.length);
+    this.kept = scratch;
+    return text;
   }
-  return (bytes) => Buffer.concat(narrow(bytes, 0, bytes.length, 0));
+
+  private keepValue(bytes: Buffer, start: number, depth: number, keys?: KeyList): void {
+    const step = this.steps[depth];
+    if (!step || !isMappingAt(bytes, start)) {
+      this.copy(bytes, start, endOf(bytes, start));
+      return;
+    }
+    const headAt = this.length;
+    const width = widthAt(bytes, start);
+    let at = start + 1 + width;
+    let count = 0;
+    this.copy(bytes, start, at);
+    if (keys) {
+      const initial = step.start[0];
+      for (const key of keys)
+        if (((key & 255) === initial || (key & 255) === ANY_INITIAL) && this.keepEntry(bytes, key >> 8, depth)) count++;
+    } else {
+      for (let left = sizeAt(bytes, start); left > 0; left--) {
+        if (this.keepEntry(bytes, at, depth)) count++;
+        at = endOf(bytes, endOf(bytes, at));
+      }
+    }
+    if (width === 0) this.kept[headAt] = 0x80 + count;
+    else this.kept.writeUIntBE(count, headAt + 1, width);
+  }
+
+  private keepEntry(bytes: Buffer, keyAt: number, depth: number): boolean {
+    const { length, start } = this.steps[depth] as Narrower['steps'][number];
+    const at = charactersAt(bytes, keyAt);
+    const valueAt = endOf(bytes, keyAt);
+    const isOnPath = at < 0 || (valueAt - at === length && hasAt(bytes, at, start, length));
+    if (!isOnPath && !(valueAt - at >= start.length && hasAt(bytes, at, start, start.length))) return false;
+    this.copy(bytes, keyAt, valueAt);
+    if (isOnPath) this.keepValue(bytes, valueAt, depth + 1);
+    else this.copy(NIL, 0, 1);
+    return true;
+  }
+
+  private copy(bytes: Buffer, start: number, end: number): void {
+    if (end - start > SHORT_COPY_BYTES) this.length += bytes.copy(this.kept, this.length, start, end);
+    else for (let at = start; at < end; at++) this.kept[this.length++] = bytes[at] as number;
+  }
 }
 
 /** A packed mapping with another value under one of its keys, and the value that was there. */
 export function exchanged(bytes: Buffer, name: string, value: Buffer = NIL): { mapping: Buffer; old: Buffer } {
   const key = pack(name);
-  let old: Buffer = NIL;
-  const parts = filtered(bytes, 0, (keyAt, valueAt, end) => {
-    if (!key.equals(bytes.subarray(keyAt, valueAt))) return [bytes.subarray(valueAt, end)];
-    old = bytes.subarray(valueAt, end);
-    return [value];
-  });
-  return { mapping: Buffer.concat(parts), old };
+  const entry = entriesAt(bytes, 0).find(({ keyAt, valueAt }) => key.equals(bytes.subarray(keyAt, valueAt)));
+  if (!entry) return { mapping: Buffer.from(bytes), old: NIL };
+  const { valueAt, end } = entry;
+  const mapping = Buffer.concat([bytes.subarray(0, valueAt), value, bytes.subarray(end)]);
+  return { mapping, old: bytes.subarray(valueAt, end) };
 }
 
 /** Leaves of a packed mapping only these keys. */
 export function pickerOf(names: readonly string[]): (bytes: Buffer) => Buffer {
   const keys = names.map((name) => pack(name));
-  return (bytes) =>
-    Buffer.concat(
-      filtered(bytes, 0, (keyAt, valueAt, end) =>
-        keys.some((key) => valueAt - keyAt === key.length && hasAt(bytes, keyAt, key, key.length))
-          ? [bytes.subarray(valueAt, end)]
-          : undefined,
-      ),
+  return (bytes) => {
+    const picked = entriesAt(bytes, 0).filter(({ keyAt, valueAt }) =>
+      keys.some((key) => valueAt - keyAt === key.length && hasAt(bytes, keyAt, key, key.length)),
     );
+    return Buffer.concat([mappingHead(picked.length), ...picked.map(({ keyAt, end }) => bytes.subarray(keyAt, end))]);
+  };
 }
