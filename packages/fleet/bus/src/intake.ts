@@ -3,8 +3,8 @@ import type { Socket } from 'node:net';
 // When a fleet returns at once, large messages wait in the kernel and on the minions, and small ones pass them.
 
 export const LARGE_BYTES = 16 * 1024;
-/** Some milliseconds of decrypting and unpacking. */
-const BYTES_A_TURN = 256 * 1024;
+/** Some milliseconds of unpacking and storing. Even a ping takes several turns, and waits for this in each. */
+const BYTES_A_TURN = 128 * 1024;
 /** Of returns that wait for the store. Unpacked, they take several times this. */
 const MOST_UNSTORED_BYTES = 16 * 2 ** 20;
 const LOOK_AGAIN_MS = 20;
