@@ -2,8 +2,15 @@ import { isMapping, type Mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 
 /** msgpack has only mappings, so a message's own fields are taken out of one. */
-export const fields = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess((input) => (isMapping(input) ? Object.fromEntries(input) : input), z.object(shape));
+export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
+  const names = Object.keys(shape);
+  function known(input: Mapping): Record<string, unknown> {
+    const found: Record<string, unknown> = {};
+    for (const name of names) if (input.has(name)) found[name] = input.get(name);
+    return found;
+  }
+  return z.preprocess((input) => (isMapping(input) ? known(input) : input), z.object(shape));
+}
 
 export const value = z.custom<Value>((input) => input !== undefined);
 export const mapping = z.custom<Mapping>(isMapping);

@@ -69,11 +69,16 @@ function packable(loose: Loose | undefined, depth: number, isChecked = false): u
   if (loose instanceof WholeFloat || loose instanceof Uint8Array) return loose;
   if (depth >= MAX_MESSAGE_NESTING) throw new UserError(MESSAGE_TOO_DEEP);
   if (Array.isArray(loose)) return loose.map((item) => packable(item, depth + 1, isChecked));
-  const isMap = loose instanceof Map;
-  if (isMap && !isChecked && isPackable(loose, depth)) return loose;
+  if (loose instanceof Map && !isChecked && isPackable(loose, depth)) return loose;
   const entries = new Map<unknown, unknown>();
-  for (const [key, item] of isMap ? loose : Object.entries(loose as LooseRecord)) {
-    if (item !== undefined) entries.set(packable(key, depth + 1, true), packable(item, depth + 1, isChecked || isMap));
+  if (loose instanceof Map) {
+    for (const [key, item] of loose)
+      if (item !== undefined) entries.set(packable(key, depth + 1, true), packable(item, depth + 1, true));
+  } else {
+    for (const key of Object.keys(loose)) {
+      const item = (loose as LooseRecord)[key];
+      if (item !== undefined) entries.set(key, packable(item, depth + 1, isChecked));
+    }
   }
   return entries;
 }

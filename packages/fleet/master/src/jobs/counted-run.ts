@@ -14,7 +14,7 @@ function appliedIn(request: JobRequest, { value, isPreview }: JobReturn): Value[
   if (!request.compound && isPreview !== undefined)
     return isPreview || request.calls.some(asksForPreview) ? [] : [value];
   const applied = request.calls.flatMap((call): Value[] => {
-    if (scopeOf({ ...request, calls: [call] }) === undefined) return [];
+    if (scopeOf({ calls: [call] }) === undefined) return [];
     if (!request.compound) return [value];
     const own = isMapping(value) ? value.get(call.fun) : undefined;
     return own === undefined ? [] : [own];

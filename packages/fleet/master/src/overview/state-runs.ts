@@ -34,7 +34,7 @@ export function asksForPreview({ fun, args, kwargs }: Call): boolean {
 }
 
 /** Which states a job applies, as a text that is equal for the same ones. Nothing for a preview or any other job. */
-export function scopeOf({ calls }: JobRequest): string | undefined {
+export function scopeOf({ calls }: Pick<JobRequest, 'calls'>): string | undefined {
   const scopes = calls.flatMap((call) => scopeOfCall(call) ?? []);
   return scopes.includes(HIGHSTATE) ? HIGHSTATE : scopes.join() || undefined;
 }
