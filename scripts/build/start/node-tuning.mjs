@@ -32,15 +32,22 @@ export function deferringCostly(load, loadCostly = load) {
 /** Each flag is its tuned setting and V8's default. */
 const flag = (name, tuned, usual) => [`--${name}=${tuned}`, `--${name}=${usual}`];
 
-const SMALL_YOUNG_GENERATION = flag('semi-space-growth-factor', 1, 2);
+const without = (name) => [`--no-${name}`, `--${name}`];
+
+/** One that small is collected sooner than other threads or tasks are woken to help. */
+const SMALL_YOUNG_GENERATION = [
+  flag('semi-space-growth-factor', 1, 2),
+  without('parallel-scavenge'),
+  without('minor-gc-task'),
+];
 const tidyingAfter = (ms) => flag('gc-memory-reducer-start-delay-ms', ms, 8000);
 
 /** A run is a short burst, in which optimized code, a larger young generation or a tidying of the heap cost more than they save. */
-const FOR_A_RUN = [SMALL_YOUNG_GENERATION, tidyingAfter(120_000)];
+const FOR_A_RUN = [...SMALL_YOUNG_GENERATION, tidyingAfter(120_000)];
 
 /** The daemon gives back what its start has used. The optimizing compiler's own code would take 3 MiB for good. */
 const FOR_THE_DAEMON = [
-  SMALL_YOUNG_GENERATION,
+  ...SMALL_YOUNG_GENERATION,
   tidyingAfter(2000),
   flag('baseline-batch-compilation-threshold', 65_536, 4096),
   // It also limits the young generation, and its opposite does not take that back.
