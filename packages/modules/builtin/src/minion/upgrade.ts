@@ -47,6 +47,9 @@ const OWN_ENTRIES = ['CONTENTS.txt', 'LICENSE', 'bin', 'dist', 'node', 'node_mod
 /** What dpkg and rpm call a file while they replace it. */
 const UNDER_WAY = /(\.dpkg-(new|tmp)|;[\da-f]{8})$/;
 
+/** A trial disturbs nothing, and runs without code caches. So it gets its time even where the restart is given little. */
+const trialMs = ({ timeout }: UpgradeRequest): number => Math.max(timeout, 60) * 1000;
+
 function rootOfInstallation({ host }: Context): string {
   const root = join(host.files.realPath(host.process.program), '../../..');
   if (!isFile(host.files, salternIn(root)[0])) {
@@ -75,7 +78,7 @@ async function unpack({ context, request, root, work, format, supervisor }: Upgr
   files.makeDirectory(into);
   const unpacked = await format.unpack(file, into);
   const failure = 'The new version does not run on this host';
-  const timeoutMs = request.timeout * 1000;
+  const timeoutMs = trialMs(request);
   if (!salternIn(unpacked).every((path) => isFile(files, path)))
     throw new UserError('The package does not hold Saltern');
   const said = await queryOrFail(commands, [...salternIn(unpacked), '--version'], { failure, timeoutMs });
@@ -99,7 +102,7 @@ async function trySigningIn({ context, request }: Upgrade, { root, version }: Ca
     'test.ping',
   ];
   const failure = `Version ${version} cannot sign in with this minion's config, so nothing was changed`;
-  await queryOrFail(context.host.commands, argv, { failure, timeoutMs: request.timeout * 1000 });
+  await queryOrFail(context.host.commands, argv, { failure, timeoutMs: trialMs(request) });
 }
 
 /** In shell, since systemd runs it if the job is killed or the host restarts. It may be run at any point, and twice. */
