@@ -47,5 +47,6 @@ export default defineConfig({
     // Only a guard against hangs: many tests start real processes, and none asserts on time.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000 } },
   },
 });

@@ -16,7 +16,7 @@ test("a directory's user is bound by rules under any spelling, and their tokens 
       publisher_acl_blacklist: { users: ['Ann'] },
     },
   });
-  expect(fleet.daemons.master.seen.stderr).toContain('Minions cannot be named by ldap(...)');
+  await expect.poll(() => fleet.daemons.master.seen.stderr).toContain('Minions cannot be named by ldap(...)');
   const as = (username) => ({ eauth: 'ldap', username, password: 'pw' });
   const logIn = (username) => send('/login', { body: as(username) });
   const sessionOf = (token) => send('/session', { token }).then(({ status, body }) => body.return[0].perms ?? status);

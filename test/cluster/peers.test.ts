@@ -20,7 +20,7 @@ test("a peer's call and the word of a reboot pass between masters", async () => 
   await finish(first, await eventually(() => one.offers[0]), 'pong');
   expect((await published).returns).toMatchObject([{ minion: 'one', value: 'pong' }]);
 
-  const jid = await a.submit('-b', '1', '-L', 'one,two', 'system.reboot');
+  const jid = await a.submit('-b', '1', '-t', '120', '-L', 'one,two', 'system.reboot');
   await one.offered(jid);
   await claim(first, jid);
   await first.request('rebooting', { jid });

@@ -42,7 +42,7 @@ test('a return that its master calls malformed becomes a failed one, and costs n
   await eventually(() => Object.keys(stored).length === 3);
   const failed = { retcode: 1, value: expect.stringMatching(/ended with status 0, .* cannot be sent: .* it is odd/) };
   expect(stored).toEqual({ [good]: { value: 'sound', retcode: 0 }, [bad]: failed, own: failed });
-  expect(seen.stderr).toMatch(new RegExp(`Job ${bad}: .* it is odd`));
+  await expect.poll(() => seen.stderr).toMatch(new RegExp(`Job ${bad}: .* it is odd`));
 });
 
 test('a pillar and a return that take longer than a heartbeat arrive over a slow link', async () => {

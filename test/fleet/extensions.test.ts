@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { extensionsPage } from '../../scripts/reference/extending.mjs';
+import { listenTo } from '../support/events.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 import { scratchMinion } from '../support/scratch-minion.ts';
 
@@ -61,13 +62,16 @@ test('a minion hands results to returners, and follows a beacon once it is synce
   await fleet.untilUp('web1');
   expect(await fleet.ask('web1', 'test.ping', '--return', 'logbook')).toEqual({ web1: true });
   await eventually(() => minion.seen.stderr.includes("The returner 'logbook' is not available"));
-  const events = fleet.start('salt-run', 'state.event', 'salt/beacon/*');
+  const events = await listenTo(fleet);
 
   await fleet.ask('web1', 'saltutil.sync_all');
   expect(await fleet.ask('web1', 'test.echo', 'text=hi', '--return', 'nosuch,logbook,crash')).toEqual({ web1: 'hi' });
-  expect(logged()).toMatchObject([
-    { id: 'web1', fun: 'test.echo', fun_args: [{ text: 'hi' }], return: 'hi', retcode: 0, success: true },
-  ]);
+  // A returner gets the result after the master.
+  await expect
+    .poll(logged)
+    .toMatchObject([
+      { id: 'web1', fun: 'test.echo', fun_args: [{ text: 'hi' }], return: 'hi', retcode: 0, success: true },
+    ]);
   await fleet.call('web1', '--return=logbook', 'test.false');
   expect(logged()[1]).toMatchObject({ fun: 'test.false', return: false });
   await fleet.ask(
@@ -82,7 +86,7 @@ test('a minion hands results to returners, and follows a beacon once it is synce
   await eventually(() => logged()[2]?.fun === 'test.version');
 
   fleet.write({ 'spool/b': '' });
-  await eventually(() => /salt\/beacon\/web1\/spool\/grown.*"count": 2/.test(events.seen.stdout));
+  await eventually(() => events.tagged(/^salt\/beacon\/web1\/spool\/grown/).some(({ count }) => count === 2));
   expect((await fleet.ask('web1', 'beacons.list_available', 'return_yaml=False')).web1).toContain('spool');
 });
 
@@ -98,8 +102,11 @@ test("an orchestration's `ret` adds to the minion's `return`, and `disable_retur
   fleet.startMinion('web1', { return: 'always', disable_returners: ['banned'] });
   await fleet.untilUp('web1');
   await fleet.ask('web1', 'saltutil.sync_returners');
+  await eventually(() => fleet.read('notes'));
   await fleet.runner('state.orchestrate', 'orch');
-  expect(fleet.lines('notes')).toEqual(['always saltutil.sync_returners', 'asked test.true', 'always test.true']);
+  await expect
+    .poll(() => fleet.lines('notes'))
+    .toEqual(['always saltutil.sync_returners', 'asked test.true', 'always test.true']);
 });
 
 test('without a master, a minion has its own pillars and tops', async () => {

@@ -60,7 +60,7 @@ test('a job that waits for a place can be killed, and holds up no other', async 
   fleet.startMinion('a', { process_count_max: 1 });
   await fleet.untilUp('a');
   const start = async (...job) => /\d{20}/.exec((await fleet.salt('--async', 'a', ...job)).stdout)[0];
-  const [running, waiting] = [await start('test.sleep', '60'), await start('cmd.run', 'exit 0')];
+  const [running, waiting] = [await start('test.sleep', '600'), await start('cmd.run', 'exit 0')];
   await eventually(async () => (await fleet.ask('a', 'saltutil.running')).a.length === 2, 'both jobs');
   expect(await fleet.ask('a', 'saltutil.kill_job', waiting)).toEqual({
     a: `Job ${waiting} was removed from the queue`,

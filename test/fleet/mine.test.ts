@@ -30,7 +30,7 @@ test('an entry that cannot be decided is left out and named, and never leaves an
   expect(await read('not I@role:db', 'compound')).toEqual(['web1']);
   await expect(read('db* and I@role:web', 'compound')).rejects.toThrow("'ip' of ['db1']");
   await expect(readAsDb('web1')).rejects.toThrow("lacks this minion's");
-  expect(fleet.daemons.master.seen.stderr).toMatch(/'ip' of typo is kept from web1.*'gone'/);
+  await expect.poll(() => fleet.daemons.master.seen.stderr).toMatch(/'ip' of typo is kept from web1.*'gone'/);
 });
 
 test('a slow allow_tgt is an error and no empty answer, and is tried once for all who share it', async () => {

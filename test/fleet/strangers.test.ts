@@ -12,9 +12,9 @@ test('a message of many frames is refused at its first', async () => {
   const stranger = await bareSocket(fleet);
   await stranger.socket.send(Array(20_000).fill(Buffer.alloc(900)));
   await stranger.dropped;
-  expect(fleet.daemons.master.seen.stderr).toContain(
-    'from 127.0.0.1 for a malformed message: it has more than one frame',
-  );
+  await expect
+    .poll(() => fleet.daemons.master.seen.stderr)
+    .toContain('from 127.0.0.1 for a malformed message: it has more than one frame');
 });
 
 test('before the handshake, a long frame is refused by its length alone', async () => {
@@ -62,7 +62,7 @@ test('a clone is refused and reported while the first minion runs, and let in on
   cpSync(join(fleet.root, 'web1/etc/salt/pki'), join(folder, 'etc/salt/pki'), { recursive: true });
   const clone = command('salt-minion', ['-c', folder]);
   await eventually(() => clone.seen.stderr.includes('If this host is a clone'));
-  expect(fleet.daemons.master.seen.stderr).toContain('Refused a second web1 from 127.0.0.1');
+  await expect.poll(() => fleet.daemons.master.seen.stderr).toContain('Refused a second web1 from 127.0.0.1');
   expect(await fleet.ask('web1', 'grains.get', 'is')).toEqual({ web1: '' });
   expect(fleet.daemons.web1.seen.stderr).not.toContain('Another daemon');
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { LocalClient } from '../../packages/fleet/client/src/index.ts';
 import { scratchApi } from '../support/api.ts';
+import { listenTo } from '../support/events.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 
 /** Its undo logs itself and waits for a gate. The run fails on a minion that is marked to. */
@@ -51,7 +52,7 @@ test('minions that refuse the undo, or could not make one, are named in the resu
   const fleet = await fleetOf(['a'], { open: '', 'salt/edit.sls': edit });
   fleet.startMinion('b', { undo_max_runs: 0 });
   await fleet.untilUp('b');
-  const events = fleet.start('salt-run', 'state.event', 'salt/batch/*/not_undone/*', 'count=1');
+  const events = await listenTo(fleet);
   const client = new LocalClient({ configDir: fleet.masterDir });
   const options = { batch: 1, undoOnFailure: true, healthCheck: ['state.apply', 'edit'] };
   const results = [];
@@ -62,7 +63,7 @@ test('minions that refuse the undo, or could not make one, are named in the resu
   ]);
   expect(fleet.lines('log')).toEqual(['run a']);
   expect((await fleet.runner('jobs.list_job', results[0].jid)).Undo.a.not_undone).toBe('the undo was refused');
-  expect((await events.ended).stdout).toContain(`salt/batch/${results[0].jid}/not_undone/a`);
+  await events.until(new RegExp(`^salt/batch/${results[0].jid}/not_undone/a$`));
 });
 
 test('a minion whose drain fails or reaches nobody does not start, and a preview drains none', async () => {

@@ -81,7 +81,9 @@ test('a rollout keeps its commits through a forced push, a restart and a remote 
     status: 1,
     stdout: 'false\n',
   });
-  expect(fleet.daemons.master.seen.stderr).toMatch(/Cannot fetch file:.*Its last good tree stays in service/);
+  await expect
+    .poll(() => fleet.daemons.master.seen.stderr)
+    .toMatch(/Cannot fetch file:.*Its last good tree stays in service/);
 });
 
 test('the master fetches at its interval, and its runners show each backend, also while it is stopped', async () => {

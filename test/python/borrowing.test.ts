@@ -74,15 +74,15 @@ def get(): return [salt.utils.rare.__name__, salt.client.Caller().cmd("test.ping
   expect(['lantern.lit', 'lantern.out'].map((name) => isOffered(offer, 'states', name))).toEqual([true, false]);
 });
 
-test('a borrowed state is previewed, watches, keeps secrets and is timed out', async () => {
-  const { root, call, run } = await syncedMinion(
+test('a borrowed state is previewed, watches and keeps secrets', async () => {
+  const { root, call } = await syncedMinion(
     {
       'light.sls': `spark: test.succeed_with_changes
 ROOT/lamp:
   lantern.lit: [{word: {{ "hunter2" | seal }}}, {watch: [spark]}]
 `,
     },
-    { borrow_from: installed(SALT).folder, python_timeout: 3 },
+    { borrow_from: installed(SALT).folder },
   );
   const lamp = async (...more) => Object.values(await call('state.apply', 'light', ...more)).at(-1);
   expect((await lamp(keywords({ test: true }))).result).toBe(null);
@@ -90,6 +90,10 @@ ROOT/lamp:
   expect(JSON.stringify(await lamp())).not.toContain('hunter2');
   expect(await call('file.read', join(root, 'lamp'))).toBe('hunter2\n');
   expect((await lamp()).changes).toEqual({ trimmed: true });
+});
+
+test('a borrowed function is timed out', async () => {
+  const { run } = await syncedMinion({}, { borrow_from: installed(SALT).folder, python_timeout: 3 });
   expect((await run('lantern.hang')).value).toContain("the limit of 'python_timeout'");
 });
 

@@ -122,8 +122,10 @@ test("the master's schedule calls runners, and names a job that it cannot follow
     master: { schedule: { ...schedule, up: { function: 'manage.up', seconds: 1 } } },
   });
   await eventually(async () => (await jobsOf(fleet, '*manage.up')).length >= 2);
-  expect(fleet.daemons.master.seen.stderr).toMatch(/'bad' does not run: 'often' is not a cron expression/);
-  expect(fleet.daemons.master.seen.stderr).toMatch(/'lost' was not run/);
+  await expect
+    .poll(() => fleet.daemons.master.seen.stderr)
+    .toMatch(/'bad' does not run: 'often' is not a cron expression/);
+  await expect.poll(() => fleet.daemons.master.seen.stderr).toMatch(/'lost' was not run/);
 });
 
 test('saved jobs stand beside those of other config files, and unsaved ones are not written', async () => {

@@ -122,7 +122,7 @@ test('a database that a master uses, or that has rows, is refused', { tags: 'pos
   await store.jobs.create(job('1'), []);
   await expect(copy(source, place.url)).rejects.toThrow('a master is using it');
   await store.close();
-  await expect.poll(() => copy(source, place.url).catch(String), { timeout: 60_000 }).toMatch('has rows');
+  await expect.poll(() => copy(source, place.url).catch(String)).toMatch('has rows');
   expect(await place.ask(sql`select jid from jobs union all select minion from keys`)).toEqual([{ jid: '1' }]);
 });
 

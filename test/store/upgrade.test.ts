@@ -65,7 +65,7 @@ test("a master and a minion go on with the last release's store, keys, outbox, g
     files: { ...files, ...pillar },
     master: { auto_accept: false, keep_jobs_seconds: 0 },
   });
-  expect(fleet.daemons.master.seen.stderr).toContain('Back up saltern-store.key');
+  await expect.poll(() => fleet.daemons.master.seen.stderr).toContain('Back up saltern-store.key');
   expect(await fleet.runner('cache.pillar', 'web1')).toMatchObject({ web1: { password: 'plum-jam-42' } });
   fleet.startMinion('web1', { grains: { tier: 'configured' } });
   const returnOf = async (fun) =>
