@@ -1,5 +1,15 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  linkSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -61,6 +71,66 @@ test('processes that start from one snapshot share nothing but code', { tags: 'l
   const said = async () => Object.values(await callWith(options, 'state.apply', 'me'))[0].comment.split(' ');
   const [first, second] = [await said(), await said()];
   expect(first.map((word, at) => word === second[at])).toEqual([false, false, false]);
+});
+
+test('a chunk that reads chance, the clock or the machine as it loads stays out of a snapshot', {
+  tags: 'long-term-node',
+}, async () => {
+  const { root, node, call, inApp } = installation();
+  await call('test.ping');
+  // So that the cache's code for the chunk is not taken in place of its new text.
+  const [[cache], [pack]] = [inApp('.cache'), inApp('.pack')];
+  const index = Buffer.from(JSON.stringify({ total: 1, places: { './main.js': [0, 1] } }));
+  writeFileSync(cache, Buffer.concat([Buffer.from([index.length, 0, 0, 0]), index, Buffer.alloc(1)]));
+  const maker = join(root, 'app/snapshot.cjs');
+  const [, offset, length] = /main\.js\\":\[(\d+),(\d+)/.exec(readFileSync(maker, 'utf8')).map(Number);
+  for (const [code, said] of [
+    ['require("node:crypto").randomUUID()', './main.js: node:crypto is read at import\n'],
+    ['require("node:os").hostname()', './main.js: node:os is read at import\n'],
+    ['new Date()', './main.js: Date is read at import\n'],
+    ['require("node:crypto"), require("node:path").join("a")', ''],
+  ]) {
+    writeFileSync(pack, ' '.repeat(offset) + `(function (module, exports, require) { ${code} })`.padEnd(length));
+    const options = ['--no-warnings', '--snapshot-blob', join(root, 'snapshot'), '--build-snapshot'];
+    expect(await node(...options, maker, 'function')).toBe(said);
+  }
+});
+
+test("a snapshot is its owner's alone, and is not offered once it is damaged", { tags: 'long-term-node' }, async () => {
+  const { root, node, call, inApp } = installation();
+  await call('test.ping');
+  const hash = /code-(\w+)\.pack$/.exec(inApp('.pack')[0])[1];
+  const script = (name) => JSON.stringify(join(DIST, '../scripts/build', name));
+  const program = `import { statSync, truncateSync } from 'node:fs';
+    import { cachedDataVersionTag } from 'node:v8';
+    import { makeSnapshot } from ${script('make-snapshots.mjs')};
+    import { offerSnapshots } from ${script('start/snapshots.mjs')};
+    process.umask(0);
+    const path = makeSnapshot(process.argv[1], 'function', '${hash}');
+    offerSnapshots(process.argv[1], '${hash}', cachedDataVersionTag);
+    const isOffered = () => salternNodeOptions(['saltern', 'call']).includes(path);
+    console.log(statSync(path).mode.toString(8), isOffered());
+    truncateSync(path, 4096);
+    console.log(isOffered());`;
+  expect(await node('--input-type=module', '-e', program, join(root, 'app'))).toBe('100644 true\nfalse\n');
+});
+
+test("a package's command takes its snapshot only while neither that nor Node has been written to", async () => {
+  const [command, node, snapshot] = ['bin/salt', 'node/bin/node', 'dist/app/salt.cache.snapshot'];
+  const root = scratchFolder({
+    [command]: readFileSync(join(DIST, 'app/command.sh'), 'utf8'),
+    [snapshot]: '',
+    'node/bin/.keep': '',
+  });
+  writeFileSync(join(root, node), '#!/bin/sh\necho "$1"', { mode: 0o755 });
+  linkSync(join(root, node), join(root, 'dist/app/node.cache.link'));
+  utimesSync(join(root, node), 2, 2);
+  const taken = [];
+  for (const seconds of [1, 2, 3]) {
+    utimesSync(join(root, snapshot), seconds, seconds);
+    taken.push((await promisify(execFile)('sh', [join(root, command)])).stdout === '--snapshot-blob\n');
+  }
+  expect(taken).toEqual([false, true, false]);
 });
 
 test('a run that removes its own installation, as an upgrade does, can still load modules', async () => {

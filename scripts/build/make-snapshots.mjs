@@ -1,6 +1,16 @@
 // The warm-up's last step, since a snapshot takes its code from the caches.
 import { execFileSync } from 'node:child_process';
-import { closeSync, fsyncSync, linkSync, openSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  fsyncSync,
+  linkSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { cachedDataVersionTag } from 'node:v8';
 import { isKnownNode } from './start/node-tuning.mjs';
@@ -9,12 +19,16 @@ import { snapshotPath } from './start/snapshots.mjs';
 const node = (...args) => execFileSync(process.execPath, args, { env: {}, stdio: ['ignore', 'ignore', 'inherit'] });
 
 /** Node exits on a snapshot that it cannot read, so one gets its name only once it is on the disk and has worked. */
-function makeSnapshot(app, kind, hash) {
+export function makeSnapshot(app, kind, hash) {
   const path = snapshotPath(app, kind, hash, cachedDataVersionTag());
   const temporary = `${path}.${process.pid}`;
   try {
     node('--no-warnings', '--snapshot-blob', temporary, '--build-snapshot', join(app, 'snapshot.cjs'), kind);
     node('--snapshot-blob', temporary, join(app, '../bin/saltern'), '--version');
+    // It is code that root runs, so no mask may let others write it.
+    chmodSync(temporary, 0o644);
+    // Its users compare the two times, and Node's own call would lose the nanoseconds.
+    execFileSync('touch', ['-r', process.execPath, temporary]);
     const descriptor = openSync(temporary);
     fsyncSync(descriptor);
     closeSync(descriptor);

@@ -13,24 +13,31 @@ const everyName = (object) => [object, Object.keys(object).filter((name) => !SAM
 
 /** What a chunk learnt from these as it loaded would be stale, or no secret, in the processes that start from here. */
 const VARYING = [
-  ...[process, require('node:fs'), require('node:os'), require('node:crypto')].map(everyName),
+  ...[process, require('node:fs')].map(everyName),
   [Math, ['random']],
   [Date, ['now']],
-  [globalThis, ['crypto', 'performance']],
+  [require('node:perf_hooks'), ['performance']],
+  [globalThis, ['crypto', 'performance', 'Date', 'Intl']],
 ];
 
 class VaryingError extends Error {}
 let refusals = 0;
+let isLoading = true;
+
+function refuse(name) {
+  refusals++;
+  throw new VaryingError(`${name} is read at import`);
+}
 
 /** Makes the property throw for a chunk, and gives a function that puts it back. */
 function forbid(object, name) {
   const usual = Object.getOwnPropertyDescriptor(object, name);
   if (!usual?.configurable) return () => {};
   function get() {
-    const error = new VaryingError(`${name} is read at import`);
-    if (!error.stack.split('\n')[2].includes('saltern:')) return usual.get ? usual.get.call(object) : usual.value;
-    refusals++;
-    throw error;
+    const reader = new Error().stack.split('\n')[2];
+    // That library only lists the class among those that it can write.
+    if (reader.includes('saltern:') && !(name === 'Date' && reader.includes('saltern:msgpackr.js'))) refuse(name);
+    return usual.get ? usual.get.call(object) : usual.value;
   }
   Object.defineProperty(object, name, { get });
   return () => Object.defineProperty(object, name, usual);
@@ -54,13 +61,19 @@ const cache = openCache(cachePath(__dirname, kind, hash));
 const chunks = new Chunks(__dirname, hash, places);
 for (const id of NODES_OWN) require(id);
 const setTuned = tuneV8(require, PURPOSES[kind]);
-chunks.open(cache, deferringCostly(leaveInSnapshot(chunks, require)));
+const load = leaveInSnapshot(chunks, require);
+// The costly modules are those of chance, the machine and the network. A chunk reaches them only through a stand-in.
+chunks.open(
+  cache,
+  deferringCostly(load, (id) => (isLoading ? refuse(id) : load(id))),
+);
 
 // Node takes it away while it builds a snapshot, and puts it back in each process.
 Error.stackTraceLimit = 2;
 const restorers = VARYING.flatMap(([object, names]) => names.map((name) => forbid(object, name)));
 for (const id of Object.keys(cache.places)) loadUnlessVarying(chunks, id);
 for (const restore of restorers) restore();
+isLoading = false;
 delete Error.stackTraceLimit;
 chunks.scripts.clear();
 setTuned(false);

@@ -38,7 +38,8 @@ export function offerSnapshots(folder, hash, v8Tag) {
     const path = snapshotPath(folder, kindOfWork(words), hash, v8Tag());
     try {
       accessSync(path, constants.R_OK);
-      return ['--snapshot-blob', path];
+      // Node crashes on a damaged one. Each was given the time of its Node, which any later writing changes.
+      return statSync(path).mtimeMs === statSync(process.execPath).mtimeMs ? ['--snapshot-blob', path] : [];
     } catch {
       return [];
     }
