@@ -178,4 +178,6 @@ test('a test of one file gets the status that the shell would give, and starts n
   expect((await ask('test -d /', { 'BASH_FUNC_test%%': '() { return 7; }' })).status).toBe(7);
   expect((await ask('test -d / && exit 3')).status).toBe(3);
   expect((await ask('test -e /proc/self/fd/0')).pid).toBeGreaterThan(0);
+  const limited = { needsOnlyStatus: true, timeoutMs: 60_000, cleanEnv: true };
+  expect((await commands.run(['/bin/sh', '-c', 'test -d /'], limited)).pid).toBeGreaterThan(0);
 });

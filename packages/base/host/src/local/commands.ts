@@ -73,7 +73,8 @@ async function supervise(
 async function run(argv: readonly string[], options: CommandOptions = {}): Promise<CommandResult> {
   const decode = await decoderFor(options.encoding);
   const invocation = prepareInvocation(argv, options);
-  const status = options.needsOnlyStatus ? statusOfFileTest(invocation) : undefined;
+  // On a mount that hangs, only another process can be given up.
+  const status = options.needsOnlyStatus && options.timeoutMs === undefined ? statusOfFileTest(invocation) : undefined;
   if (status !== undefined) return { pid: 0, status, stdout: '', stderr: '', timedOut: false, truncated: false };
   const out = openPipe();
   const err = options.mergeOutput ? out : openPipe();
