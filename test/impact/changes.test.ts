@@ -195,12 +195,10 @@ describe('what only the minion knows', () => {
     [{ 'salt/_grains/own.py': 'def f(): return {}' }, /_grains/],
   ])('%j', expectUnknown);
 
-  test('the command of an external pillar', async () => {
-    const { repo, impact } = repositoryOf(app(nop('a')), { config: "ext_pillar: [cmd_json: 'touch ROOT/ran']" });
-    expect((await impact()).unknown).toEqual({
-      web1: expect.stringMatching(/ext_pillar.cmd_json .*exclude_ext_pillar/),
-    });
-    expect(existsSync(join(repo, 'ran'))).toBe(false);
+  test("but not what a command in the master's config gives", async () => {
+    const config = `ext_pillar: [cmd_yaml: 'echo "rack: 4"']`;
+    const { impact } = repositoryOf(app(`{% if pillar.rack == 4 %}\n${nop('a')}\n{% endif %}`), { config });
+    expect(await impact()).toMatchObject({ unchanged: ['web1'], unknown: {}, failed: {} });
   });
 
   test('a command whose refusal Python catches', { tags: 'python3' }, () =>

@@ -8,10 +8,6 @@ import type { Comparison } from './revisions.ts';
 import { WithoutPillar, withPillar } from './showing/shown.ts';
 
 const MOST_FAULTS = 10;
-const WITHOUT_SOURCE = 'Give -c a config that names it in exclude_ext_pillar, and has its data in pillar_roots';
-
-const explained = (unknown: string): string =>
-  / ext_pillar\.\w+ /.test(unknown) ? `${unknown}. ${WITHOUT_SOURCE}` : unknown;
 
 export type Outcome = { readonly failed?: string; readonly unknown?: string; readonly changes?: Changes };
 
@@ -37,7 +33,7 @@ export async function outcomeFor(
     });
   if (to.highstate.faults.length > 0)
     return { failed: finish([...new Set(await to.shown.faults())].slice(0, MOST_FAULTS).join('\n')) };
-  if (to.highstate.unknown) return { unknown: explained(to.highstate.unknown) };
+  if (to.highstate.unknown) return { unknown: to.highstate.unknown };
   if (from.highstate.faults.length === 0) {
     if (from.highstate.unknown) return { unknown: `${from.highstate.unknown}, at the old revision` };
     if ((await grainsCodeOf(from.highstate)) !== (await grainsCodeOf(to.highstate)))

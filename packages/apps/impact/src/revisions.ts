@@ -19,6 +19,19 @@ export async function fetchRemotes(settings: MasterSettings): Promise<void> {
       throw new UserError(`Cannot fetch ${mirror.url}, which the config names`);
 }
 
+/** A command cannot be shown a revision, so it would hide what has changed. */
+function refuseCommandsOver(folder: string, { ext_pillar, exclude_ext_pillar }: MasterSettings): void {
+  for (const kind of ['cmd_json', 'cmd_yaml'].filter((each) => !exclude_ext_pillar.includes(each))) {
+    if (ext_pillar.some((entry) => repr(entry.get(kind) ?? null).includes(`${folder}/`)))
+      throw new UserError(
+        `The ext_pillar ${kind} runs a command on files of ${folder}, and cannot do so at a revision`,
+        {
+          hint: 'To do without it, name it in exclude_ext_pillar.',
+        },
+      );
+  }
+}
+
 /** With a config that reads nothing of the repository, every commit would seem harmless. */
 function refuseUnrelated(folder: string, { file_roots, pillar_roots, ext_pillar, master_tops }: MasterSettings): void {
   const roots = [...file_roots.values(), ...pillar_roots.values()].flat().map(fixedPartOf);
@@ -69,6 +82,7 @@ export async function prepareRevisions(
     options.to === undefined ? undefined : repository.commitOf(options.to),
   ];
   refuseUnrelated(folder, settings);
+  refuseCommandsOver(folder, settings);
   await fetchRemotes(writingIn(scratch, settings));
   // Git keeps no empty folder, and a pillar root must exist.
   const emptyRoots = [...settings.pillar_roots.values()]

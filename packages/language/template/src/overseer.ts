@@ -6,6 +6,8 @@ export interface Overseer {
   beforeVarying(what: string): void;
   /** What such a filter gives in place of running, if that has been laid down. */
   answerTo(filter: string, operand: Value): Value | undefined;
+  /** Before a command that the master's config names. It may throw. */
+  beforeConfiguredCommand(what: string): void;
   /** Is shown each failure while that still has its place, perhaps more than once. `at` is the running statement's. */
   onFault(error: UserError, at?: Place): void;
   /** Gives a GnuPG message's plaintext, or else a complaint as text. `run` does that with the keys of a folder. */

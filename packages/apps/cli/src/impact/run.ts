@@ -37,8 +37,8 @@ const SECTIONS: Readonly<Record<string, HelpSection>> = {
       'They are fetched once, and are the same at both revisions. To compare a repository that gitfs serves, name its ' +
       'checkout in file_roots.',
     'external pillars':
-      'saltclass, stack and file_tree are read at each revision. One that runs a command or asks a server makes ' +
-      'every minion unknown.',
+      'saltclass, stack and file_tree are read at each revision. cmd_json and cmd_yaml are run, and refused if they ' +
+      'name a path in the repository.',
     'own modules': 'One runs if it imports only what computes, such as re and json, and opens no file.',
     saltenv: "The store knows a minion's saltenv and pillarenv, and a file of grains does not.",
     secrets:

@@ -41,6 +41,7 @@ export class Attempt implements Overseer {
     readonly decrypt: Overseer['decrypt'],
     private readonly isInTree: (path: string) => boolean,
     private readonly isOfPillar: boolean,
+    private readonly distrustsLocalCode: boolean,
     readonly answers?: Answers,
   ) {}
 
@@ -52,6 +53,10 @@ export class Attempt implements Overseer {
   beforeVarying(what: string): never {
     this.#asked ??= what;
     throw new UserError(`${what} ${ONLY_THERE}`);
+  }
+
+  beforeConfiguredCommand(what: string): void {
+    if (this.distrustsLocalCode) this.beforeVarying(what);
   }
 
   onFault(error: UserError, at?: Place): void {

@@ -87,7 +87,7 @@ export class Revision {
     /** Whether those who can read the repository can read this file. */
     readonly isPublic: (file: TreeFile) => boolean,
     /** For made-up minions, to whom the master's own code must not issue a key or a certificate. */
-    distrustsLocalCode = false,
+    private readonly distrustsLocalCode = false,
   ) {
     const own = { disk, pillar_safe_render_error: false, ...(distrustsLocalCode ? NO_LOCAL_CODE : {}) };
     this.#master = withSettings(configForRendering(config, ''), own);
@@ -113,7 +113,14 @@ export class Revision {
 
   attempt(of: 'pillar' | 'states', { answers }: Minion): Attempt {
     const { decrypt, standIn } = this.secrets;
-    return new Attempt(of === 'pillar' ? decrypt : standIn, (path) => this.#paths.has(path), of === 'pillar', answers);
+    const isInTree = (path: string): boolean => this.#paths.has(path);
+    return new Attempt(
+      of === 'pillar' ? decrypt : standIn,
+      isInTree,
+      of === 'pillar',
+      this.distrustsLocalCode,
+      answers,
+    );
   }
 
   async codeOf(saltenvs: readonly string[]): Promise<OwnCode> {

@@ -21,7 +21,7 @@ const commandPillar =
   (format: string, parse: (text: string) => Value) =>
   async (compile: Compile, options: Value): Promise<Mapping> => {
     const command = commandLine(options, compile.id);
-    overseerOf(compile)?.beforeVarying(`ext_pillar.cmd_${format.toLowerCase()}`);
+    overseerOf(compile)?.beforeConfiguredCommand(`ext_pillar.cmd_${format.toLowerCase()}`);
     // The command and its output may hold secrets, so they go to the log and not to the minion.
     const fail = (cause: string, details: string): UserError => {
       compile.log.error(`ext_pillar command '${command}': ${cause}: ${details.trim()}`);
