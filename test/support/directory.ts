@@ -53,6 +53,8 @@ const ENTRIES = [
   person('bob', 'mail: shared@shop.test'),
   person('busy', 'mail: shared@shop.test'),
   person('o\\2C (*) $&\\5C'),
+  person('zoë', 'l: Köln', 'description: a (b)*'),
+  entry('cn=Büro,ou=groups,o=shop', 'groupOfNames', 'member: uid=zoë,ou=people,o=shop'),
   person('disabled', 'sAMAccountName: disabled', 'userAccountControl: 514'),
   person('expired', 'sAMAccountName: expired', 'accountExpires: 130000000000000000'),
   person('locked', 'nsAccountLock: TRUE'),

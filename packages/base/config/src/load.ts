@@ -52,6 +52,8 @@ export interface ConfigSource {
 }
 
 const SHORTEST_MISSPELLING = 6;
+/** Other unknown keys may be the user's own data. */
+const LOGIN_KEY = /^auth\.(ldap|oidc)(\.|$)/i;
 
 function mainFileOf(role: Role, configDir: string | undefined): string {
   const named = configDir === undefined ? process.env[`SALT_${role.toUpperCase()}_CONFIG`] : undefined;
@@ -85,7 +87,7 @@ function warningsFor(files: ConfigFiles, known: readonly string[]): string[] {
     if (isSaltSetting(key)) return warning(`Saltern does not act on the setting '${key}'`);
     const hint =
       key.length >= SHORTEST_MISSPELLING || known.includes(key.toLowerCase()) ? didYouMean(key, known) : undefined;
-    return hint ? warning(`'${key}' is not a setting`, hint) : [];
+    return hint || LOGIN_KEY.test(key) ? warning(`'${key}' is not a setting`, hint) : [];
   });
 }
 

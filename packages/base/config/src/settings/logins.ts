@@ -51,11 +51,10 @@ export const loginSettings = {
       "that it compares with the name gives the user's one name, whatever they typed, so users must be unable " +
       'to change that attribute. Searches are paged, and referrals are not followed.',
   ),
-  'auth.ldap.groupou': setting(
-    text,
-    'Groups',
-    'The unit below `auth.ldap.basedn` that has the groups. It may be empty.',
-  ),
+  'auth.ldap.groupou': {
+    ...setting(text, 'Groups', 'The unit below `auth.ldap.basedn` that has the groups. It may be empty.'),
+    whenEmpty: '',
+  },
   'auth.ldap.groupclass': setting(
     text,
     'posixGroup',

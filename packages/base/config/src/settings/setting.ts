@@ -7,6 +7,8 @@ export interface Setting<T = unknown> {
   readonly schema: () => z.ZodType;
   /** The value where none is given. */
   readonly fallback: T;
+  /** The value of a key with nothing after its colon, where that is not the fallback. */
+  readonly whenEmpty?: T;
   readonly description: string;
 }
 
@@ -58,9 +60,9 @@ export const schemaOf = <Table extends Settings>(table: Table): SettingsSchema<T
   parse(given, placeOf) {
     const values: Record<string, unknown> = {};
     for (const name of Object.keys(table)) {
-      const { schema, fallback } = table[name] as Setting;
-      // A key with nothing after its colon keeps its default.
-      const parsed = (given[name] ?? null) === null ? undefined : schema().safeParse(given[name]);
+      const { schema, fallback, whenEmpty } = table[name] as Setting;
+      const written = given[name] === null ? whenEmpty : given[name];
+      const parsed = written === undefined ? undefined : schema().safeParse(written);
       if (parsed?.error)
         throw new UserError(`The setting '${name}' ${parsed.error.issues[0]?.message}`, { place: placeOf?.(name) });
       values[name] = parsed ? parsed.data : clone(fallback as Value);

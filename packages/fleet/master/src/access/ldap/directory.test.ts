@@ -46,6 +46,15 @@ test(
       [{}, 'busy', /^busy: (g\d+( \| |$)){600}$/],
       [{ scope: 1 }, 'ann', 'refused'],
       [{ groupou: 'nosuch' }, 'ann', 'ann: '],
+      [{ groupou: null, groupclass: 'group', accountattributename: 'member' }, 'ann', 'ann: Domain Admins'],
+      [{ groupclass: 'groupOfNames', accountattributename: 'member' }, 'ZOË', 'zoë: Büro'],
+      [{ filter: '(&(uid={{ username }})(l=K\\c3\\b6ln))' }, 'zoë', 'zoë: '],
+      [{ filter: '(&(uid={{ username }})(!(l=K\\C3\\B6ln)))' }, 'zoë', 'refused'],
+      [{ filter: '(&(uid={{ username }})(description=a \\(b\\)\\*))' }, 'zoë', 'zoë: '],
+      [{ filter: '(&\n  ( uid={{ username }} )\n  (! (sn=y))\n)\n' }, 'ann', ANN],
+      [{ filter: 'uid:caseExactMatch:={{ username }}' }, 'ann', ANN],
+      [{ filter: 'uid:caseExactMatch:={{ username }}' }, 'Ann', 'refused'],
+      [{ ...IPA, group_filter: '(& (memberUid={{ username }}) (cn=staff) )' }, 'ann', 'ann: staff'],
       [{ groupou: 'abroad' }, 'ann', /^UnavailableError.*0xa/s],
       [{ anonymous: true, binddn: null, bindpw: null }, 'ann', ANN],
       [ALIASES, 'Ann@shop.test', ANN],
@@ -104,12 +113,18 @@ test.each([
   [{ ...AS_USER, tls: true, uri: 'ldap://127.0.0.1:1' }, 'needs ldaps://'],
   [{ ...AS_USER, tls: true, starttls: true }, 'goes with neither'],
   [{ ...AS_USER, uri: 'ldapi:///' }, 'is not ldap://'],
+  [{ ...AS_USER, filter: '(&(uid={{ username }})(!(objectGUID=\\01\\9f)))' }, 'is not UTF-8'],
   [{ ...AS_USER, freeipa: true }, 'group_basedn'],
 ])('nobody logs in under %j', async (more, message) => {
   const logIn = loginsUnder(
     Object.fromEntries(Object.entries(more).map(([key, value]) => [`auth.ldap.${key}`, value])),
   );
   expect(await logIn('ann')).toContain(message);
+});
+
+test.each(['auth.ldap.cacertfile', 'auth.ldap', 'auth.oidc.hosted_domain'])('%s is warned about', (key) => {
+  const { warnings } = loadMasterConfig({ configDir: scratchFolder({ master: `${key}: {starttls: true}` }) });
+  expect(warnings).toEqual([expect.stringContaining(`'${key}' is not a setting`)]);
 });
 
 test('any name is one value of a DN', () => {

@@ -19,6 +19,7 @@ export function firstValueOf(dn: string): string {
 
 /** The first attribute that a filter or a DN compares with the name, and what stands around the name in its value. */
 export function placeOfName(template: string): { attribute: string; before: string; after: string } | undefined {
-  const [, attribute, before = '', after = ''] = /([\w-]+)=([^(),=\0]*)\0([^(),\0]*)/.exec(template) ?? [];
-  return attribute === undefined ? undefined : { attribute, before, after };
+  const [, attribute, before = '', after = ''] =
+    /([\w-]+)(?::[\w.:-]*)?=([^(),=\0]*)\0([^(),\0]*)/.exec(template) ?? [];
+  return attribute === undefined ? undefined : { attribute, before: before.trimStart(), after: after.trimEnd() };
 }

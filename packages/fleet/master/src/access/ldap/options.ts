@@ -1,5 +1,6 @@
 import type { MasterSettings } from '@saltern/config';
 import { repr, UserError } from '@saltern/values';
+import { plainFilter } from './filter-text.ts';
 
 /** Stands for `{{ username }}` in the templates of `LdapOptions`. No setting and no name can have it. */
 export const USERNAME = '\0';
@@ -35,7 +36,8 @@ export const isDn = (template: string): boolean => template.includes('=');
 function templateOf(settings: MasterSettings, key: 'binddn' | 'filter' | 'group_filter'): string | undefined {
   const template = settings[`auth.ldap.${key}`]?.trim().replace(/\{\{\s*username\s*(\|\s*lower\s*)?\}\}/g, USERNAME);
   if (template && /\{[{%#]/.test(template)) throw new UserError(`auth.ldap.${key} takes no Jinja but {{ username }}`);
-  return template || undefined;
+  if (!template) return undefined;
+  return key === 'binddn' ? template : plainFilter(template, `auth.ldap.${key}`);
 }
 
 function urlsOf(settings: MasterSettings): URL[] {
