@@ -66,7 +66,11 @@ export class Findings {
       .replace(/\n+---\n.*\n---/s, '')
       .replace(/; line \d+/, '')
       .replace(/\.?\n+/g, '. ');
-    this.add('error', { kind, place: place ?? error.place, message, hint: error.hint });
+    const at = place ?? error.place;
+    // Salt's wording may be all that tells the line.
+    const told = at?.file === error.place?.file ? /; line (\d+)/.exec(error.message)?.[1] : undefined;
+    const line = at?.line ?? (told === undefined ? undefined : Number(told));
+    this.add('error', { kind, place: at && { ...at, line }, message, hint: error.hint });
   }
 
   /** Gives what some work finds, in place of keeping it. */
