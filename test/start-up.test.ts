@@ -96,7 +96,7 @@ test('a chunk that reads chance, the clock or the machine as it loads stays out 
   }
 });
 
-test("a snapshot is its owner's alone, and is not offered once it is damaged", { tags: 'long-term-node' }, async () => {
+test('only its owner may write a snapshot, and a damaged one is not offered', { tags: 'long-term-node' }, async () => {
   const { root, node, call, inApp } = installation();
   await call('test.ping');
   const hash = /code-(\w+)\.pack$/.exec(inApp('.pack')[0])[1];
