@@ -1,5 +1,6 @@
 import { LOGIN_SETTINGS, type MasterConfig, type MasterSettings } from '@saltern/config';
-import { equals, type Mapping, repr, str } from '@saltern/values';
+import { parseTarget } from '@saltern/targeting';
+import { describeError, equals, type Mapping, repr, str } from '@saltern/values';
 import { THE_MASTER } from './audit/deed.ts';
 import type { Parts } from './parts.ts';
 
@@ -20,10 +21,21 @@ const isReloaded = ([key]: [unknown, unknown]): boolean => RELOADED.includes(key
 const withReloaded = (running: Mapping, next: Mapping): Mapping =>
   new Map([...[...running].filter((entry) => !isReloaded(entry)), ...[...next].filter(isReloaded)]);
 
+/** A broken group fails only what names it, which may be long after the edit. */
+const faultsOfGroups = ({ nodegroups }: MasterSettings): string[] =>
+  [...nodegroups.keys()].map(str).flatMap((name) => {
+    try {
+      parseTarget(name, 'nodegroup', { nodegroups });
+      return [];
+    } catch (error) {
+      return `The node group ${repr(name)} cannot be used: ${describeError(error)}`;
+    }
+  });
+
 /** Changes the config that all parts share. A worker that has the old `given` gets no further task. */
 export async function reload(parts: Parts<'audit' | 'config' | 'log' | 'reloads'>, next: MasterConfig): Promise<void> {
   const { config, log } = parts;
-  for (const warning of next.warnings) log.warn(warning);
+  for (const warning of [...next.warnings, ...faultsOfGroups(next.settings)]) log.warn(warning);
   const settings = Object.fromEntries(RELOADED.map((key) => [key, next.settings[key as keyof MasterSettings]]));
   const changed = RELOADED.filter((key) => !equals(config.given.get(key) ?? null, next.given.get(key) ?? null));
   parts.audit.note({ ...THE_MASTER, kind: 'master', function: 'master.reload', details: { changed }, outcome: 'done' });
