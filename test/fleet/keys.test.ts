@@ -91,7 +91,7 @@ test('a pre-seeded minion needs no acceptance, nor does its next key, which open
   await fleet.salt('web', 'state.apply', 'app');
   expect(fleet.read('target')).toBe('hunter2\n');
   expect(await fleet.keys()).toMatchObject({ minions: ['spare', 'web'], minions_denied: [], minions_pre: [] });
-  expect((await fleet.run('salt-key', '-f', 'web')).stdout).toContain(finger);
+  expect((await fleet.run('salt-key', '--rotate-aes-key', 'False', '-f', 'web')).stdout).toContain(finger);
 
   const refusalOf = async (options) => (await (await connectAs(fleet, 'web', options)).closed).reason;
   expect(await refusalOf({ identity: before })).toBe('denied');

@@ -64,6 +64,8 @@ export function keyCommand(): Command {
       .addOption(option)
       .on(`option:${option.name()}`, () => command.error(`error: ${option.long} is not supported: ${cause}`));
   }
+  // Always so: no key is shared among minions, and a deleted one's sessions end at once.
+  for (const flags of ['--rotate-aes-key <flag>', '--hard-crash']) command.addOption(new Option(flags).hideHelp());
   addHelpSection(
     command,
     'Pre-seeding',
