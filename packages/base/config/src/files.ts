@@ -14,6 +14,7 @@ import {
   UserError,
   type Value,
 } from '@saltern/values';
+import { throwWithoutPasswords } from './hidden-passwords.ts';
 
 /** The keys of a config's files laid over each other, each with the file that set it last. */
 export interface ConfigFiles {
@@ -43,6 +44,14 @@ function layOver(earlier: Mapping, later: Mapping, merges = false): void {
   }
 }
 
+export function parseSettingsFile(text: string, file: string): Value {
+  try {
+    return parseYaml(text, { file, duplicateKeys: 'last' }) ?? new Map();
+  } catch (error) {
+    return throwWithoutPasswords(error);
+  }
+}
+
 const patternsIn = (value: Value | undefined): string[] => [value ?? []].flat().map(str);
 
 /**
@@ -67,7 +76,7 @@ export function readConfigFiles(mainFile: string, defaultInclude: string, readFi
   function read(file: string): Mapping {
     seen.add(file);
     const text = decodeText(readFile(file) ?? new Uint8Array(), file);
-    const own = parseYaml(text, { file, duplicateKeys: 'last' }) ?? new Map();
+    const own = parseSettingsFile(text, file);
     if (!isMapping(own))
       throw new UserError('A config file must be a mapping of settings', { place: { file, line: 1 } });
     origins.push({ file, text, own });

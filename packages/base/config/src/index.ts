@@ -1,6 +1,7 @@
 export * from './api-folder.ts';
-export { readConfigFiles } from './files.ts';
+export { parseSettingsFile, readConfigFiles } from './files.ts';
 export * from './handed-down.ts';
+export * from './hidden-passwords.ts';
 export type { Config, ConfigSource, MasterConfig, MinionConfig } from './load.ts';
 export { loadMasterConfig, restoreMasterConfig } from './load-master.ts';
 export { configForRendering, loadMinionConfig, restoreMinionConfig } from './load-minion.ts';

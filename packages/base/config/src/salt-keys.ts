@@ -81,6 +81,7 @@ disable_renders disable_runners disable_states disable_tops disable_wheels encry
 fileserver_events fileserver_list_cache_time master_id mine_get minion_pillar_cache obfuscate_templates
 publish_signing_algorithm run_schedule_jobs_in_background signing_algorithm splaytime systemd.scope token_dir
 use_yamlloader_old verify_ssl yum_provider
+python2_bin python3_bin roster_order rosters ssh_ext_alternatives ssh_update_roster
 `;
 
 /** Whether Salt has a setting of this name. Any other key in a config is the user's own, for `config.get`. */

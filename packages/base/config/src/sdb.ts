@@ -1,4 +1,4 @@
-import { parseYaml } from '@saltern/codecs';
+import { parseYaml, YamlError } from '@saltern/codecs';
 import {
   absorb,
   decodeText,
@@ -40,6 +40,20 @@ export function withSdbAnswers(value: Value, answers: ReadonlyMap<string, Value>
   return isMapping(value) ? new Map(Array.from(value, ([key, item]) => [key, withSdbAnswers(item, answers)])) : value;
 }
 
+function parseSecrets(text: string, file: string): Value {
+  try {
+    return parseYaml(text, { file }) ?? new Map();
+  } catch (error) {
+    if (!(error instanceof YamlError)) throw error;
+    // The line, and what the reader says of it, may hold the secret.
+    const hint = error.hint ?? 'Check the quotes and the indentation, and that no key stands twice.';
+    throw new UserError('This line of the sdb file is not valid YAML', {
+      place: { file, line: error.place.line },
+      hint,
+    });
+  }
+}
+
 /** The files of a `yaml` profile, merged. */
 export function sdbYamlData(profile: Mapping, read: (path: string) => Uint8Array | undefined): Mapping {
   const asked = lookup(profile, 'merge:strategy') ?? 'smart';
@@ -49,7 +63,7 @@ export function sdbYamlData(profile: Mapping, read: (path: string) => Uint8Array
   for (const file of [profile.get('files') ?? []].flat().map(str)) {
     const bytes = read(file);
     if (bytes === undefined) throw new UserError(`The sdb file ${file} does not exist`);
-    const own = parseYaml(decodeText(bytes, file), { file }) ?? new Map();
+    const own = parseSecrets(decodeText(bytes, file), file);
     if (!isMapping(own)) throw new UserError('An sdb file must be a mapping', { place: { file, line: 1 } });
     absorb(data, own, { strategy, mergeLists: isTruthy(lookup(profile, 'merge:merge_lists')) });
   }
