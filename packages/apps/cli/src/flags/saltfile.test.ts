@@ -48,6 +48,21 @@ test('a switch must be a boolean, and a setting that cannot be obeyed is refused
   expect(() => loadMasterConfig(configSource(parseCommand(saltCommand(), []).flags))).toThrow('cannot obey');
 });
 
+test('a list is given whole to a flag that takes commas', () => {
+  saltfile('salt-ssh: {roster: [flat, sshconfig]}');
+  expect(parseCommand(sshCommand(), []).flags.roster).toBe('flat,sshconfig');
+});
+
+test.each([
+  ['salt_ssh: {config_dir: etc}', "'salt_ssh' is not a command"],
+  ['Salt-SSH: {config_dir: etc}', "'Salt-SSH' is not a command"],
+  ['salt-ssh:\nconfig_dir: etc', "'config_dir' belongs to no command"],
+])('%j does not fall back on /etc/salt', (text, message) => {
+  saltfile(text);
+  expect(() => parseCommand(sshCommand(), [])).toThrow(message);
+  expect(parseCommand(saltCommand(), []).flags.configDir).toBeUndefined();
+});
+
 test('one that others can change counts only if it is named', () => {
   const file = saltfile('salt: {config_dir: /theirs}');
   chmodSync(file, 0o666);

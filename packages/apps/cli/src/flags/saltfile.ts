@@ -2,8 +2,7 @@ import { spawnSync } from 'node:child_process';
 import type { EventEmitter } from 'node:events';
 import { existsSync, lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { parseYaml } from '@saltern/codecs';
-import type { ConfigSource } from '@saltern/config';
+import { type ConfigSource, parseSettingsFile } from '@saltern/config';
 import { decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import type { Command, Option } from 'commander';
 
@@ -49,8 +48,20 @@ function isOpenToOthers(file: string): boolean {
   return hasOtherOwner || letsOthersWrite(target) || (!isSticky && letsOthersWrite(folder));
 }
 
+/** Without its section a command falls back on /etc/salt, which may lead to other hosts. */
+function assertNotAstray(whole: Mapping, name: string, file: string): void {
+  for (const [written, value] of whole) {
+    const key = str(written);
+    if (key !== name && key.toLowerCase().replaceAll('_', '-') === name)
+      throw new UserError(`'${key}' is not a command`, { place: { file }, hint: `Write '${name}'.` });
+    if (whole.has(name) && value !== null && !isMapping(value))
+      throw new UserError(`'${key}' belongs to no command`, { place: { file }, hint: `Indent it under '${name}'.` });
+  }
+}
+
 function sectionIn(file: string, name: string): Mapping | undefined {
-  const whole = parseYaml(decodeText(readFileSync(file), file), { file, duplicateKeys: 'last' }) ?? new Map();
+  const whole = parseSettingsFile(decodeText(readFileSync(file), file), file);
+  if (isMapping(whole) && !whole.get(name)) assertNotAstray(whole, name, file);
   const section = isMapping(whole) ? (whole.get(name) ?? undefined) : whole;
   if (section === undefined || isMapping(section)) return section;
   throw new UserError(`A Saltfile must be a mapping of commands, such as ${name}, to their flags`, { place: { file } });
@@ -63,7 +74,9 @@ function optionFor({ options }: Command, key: string): Option | undefined {
 
 function setOption(command: Command & EventEmitter, option: Option, key: string, value: Value, file: string): void {
   const event = `option:${option.name()}`;
-  if (option.required) for (const one of [value].flat()) command.emit(event, str(one));
+  const items = [value].flat().map(str);
+  // A flag that cannot be repeated takes its list with commas.
+  if (option.required) for (const one of option.parseArg ? items : [items.join()]) command.emit(event, one);
   else if (typeof value !== 'boolean') throw new UserError(`'${key}' must be True or False`, { place: { file } });
   else if (value) command.emit(event);
   else if (!option.negate) command.setOptionValue(option.attributeName(), false);

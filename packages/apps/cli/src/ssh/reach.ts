@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { loadMasterConfig, sdbUrisIn } from '@saltern/config';
 import { loadSshCaller } from '@saltern/ssh';
-import { UserError } from '@saltern/values';
+import { mapping, UserError } from '@saltern/values';
 import { configSource, openLog } from '../flags/command.ts';
 import { createPrinter } from '../output/printer.ts';
 import { writeError } from '../output/streams.ts';
@@ -28,6 +29,9 @@ async function askPassword(): Promise<string> {
 export async function openRoster(name: string, flags: ReachFlags) {
   // Takes the passwords out of what `ps` shows.
   if (flags.passwd !== undefined || flags.privPasswd !== undefined) process.title = name;
+  // With the defaults, a target would be taken for a host's name, and get the states of /srv/salt.
+  if (flags.configDir !== undefined && !existsSync(flags.configDir))
+    throw new UserError(`The config folder ${flags.configDir} does not exist`);
   const passwd = flags.askpass ? await askPassword() : flags.passwd;
   const source = configSource(flags, reachOverrides({ ...flags, passwd }));
   const plain = loadMasterConfig(source);
@@ -38,10 +42,10 @@ export async function openRoster(name: string, flags: ReachFlags) {
   );
   const config = needsSdb ? await wholeConfig(loadMasterConfig, source) : plain;
   const log = openLog(config, flags.logFile ?? settings.ssh_log_file, 'info');
-  // A master warns of its own config, but no daemon reads a Saltfile or acts on these.
+  // A master warns of its own config, but there may be none, and no daemon reads a Saltfile or acts on these.
   for (const warning of config.warnings)
     if (
-      /'(ssh_|roster|thin_|min_extra|enable_ssh)/.test(warning) ||
+      /'(ssh_|roster|thin_|min_extra|enable_ssh)|is not a setting/.test(warning) ||
       (flags.further && warning.startsWith(flags.further.file))
     )
       log.warn(warning);
@@ -57,7 +61,10 @@ export async function openRoster(name: string, flags: ReachFlags) {
         process.exit(INTERRUPTED_STATUS);
       });
     const { keyDeploy: deploysKey, randThinDir: hasRandomFolder } = flags;
-    return new Hosts({ config, log, roster, workerCommand: ownCommand('render-worker'), deploysKey, hasRandomFolder });
+    // As in Salt, a master's own `saltenv` is not its hosts'.
+    const minionSettings = mapping({ test: settings.test || undefined, saltenv: flags.further?.values.get('saltenv') });
+    const workerCommand = ownCommand('render-worker');
+    return new Hosts({ config, log, roster, workerCommand, deploysKey, hasRandomFolder, minionSettings });
   }
   function reportNoHost(): number {
     writeError(`No matching targets found in roster: ${roster.files.join(', ')}\n`);

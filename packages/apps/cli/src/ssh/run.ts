@@ -26,6 +26,7 @@ export async function run(argv: string[]): Promise<number> {
   const { settings, log, printer, roster, openHosts, reportNoHost } = await openRoster('salt-ssh', flags);
   for (const option of IGNORED.map((ignored) => new Option(ignored)))
     if (command.getOptionValue(option.attributeName())) log.warn(`Saltern does not act on ${option.long}`);
+  if (flags.rawShell && flags.sudo) log.warn('--sudo has no effect with -r. Write sudo in the command');
 
   const targeting = targetingOf(flags, target);
   const matched = await roster.selectTyped(targeting);

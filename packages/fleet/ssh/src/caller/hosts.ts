@@ -27,6 +27,8 @@ interface HostsOptions extends Pick<LoginOptions, 'deploysKey'> {
   readonly workerCommand: readonly string[];
   /** Each job gets a `thin_dir` of its own. */
   readonly hasRandomFolder?: boolean;
+  /** Under those of `ssh_minion_opts` and the roster. */
+  readonly minionSettings?: Mapping;
 }
 
 interface HostJob {
@@ -122,7 +124,7 @@ export class Hosts {
     const { config, log } = this.options;
     const { ssh_minion_opts, ssh_grains, log_level, log_level_logfile } = config.settings;
     const { id } = host;
-    const settings = merged(ssh_minion_opts, host.minion_opts);
+    const settings = merged(this.options.minionSettings, ssh_minion_opts, host.minion_opts);
     const fixedGrains = merged(ssh_grains, host.grains);
     settings.set('grains', merged(settings.get('grains'), fixedGrains));
     settings.set(
@@ -135,6 +137,11 @@ export class Hosts {
     const readMine: Handlers['readMine'] = async (query) => ({
       entries: await (await this.openMine()).read(query, id, served.grains()),
     });
+    const changeMine: Handlers['changeMine'] = async (change) => {
+      const configured = merged(served.pillar().get('mine_functions'), settings.get('mine_functions'));
+      (await this.openMine()).change(change, id, [...configured.keys()].map(str));
+      return {};
+    };
     const order = {
       id,
       jid: job.jid ?? nextJid('own'),
@@ -149,7 +156,7 @@ export class Hosts {
     };
     return converse(ssh.process, order, {
       onKey: served.onKey,
-      requests: { ...served.requests, ...(job.requests ?? { readMine }) },
+      requests: { ...served.requests, ...(job.requests ?? { readMine, changeMine }) },
       log: filteredLog(log.child({ minion: id }), (message) => `${id}: ${message}`),
     });
   }

@@ -48,6 +48,16 @@ export class RosterMine {
     return found as Mapping;
   }
 
+  /** Nothing is stored, so the only change that can hold is a new value of what is configured. */
+  change({ remove, store }: RequestOf<'changeMine'>, id: string, configured: readonly string[]): void {
+    const stored = store.map(({ name }) => name);
+    const removed = configured.filter((name) => (remove === 'all' || remove.includes(name)) && !stored.includes(name));
+    const [name] = [...stored.filter((one) => !configured.includes(one)), ...removed];
+    if (name !== undefined)
+      throw new UserError(`Under salt-ssh, only mine_functions can say whether '${name}' is in the mine`);
+    this.gathered.delete(id);
+  }
+
   private mayRead(id: string, name: string): boolean {
     const { settings, given } = this.config;
     const rules = [...(settings.mine_get ?? [])].filter(([ids]) => compileRegex(ids).match(id));

@@ -65,11 +65,18 @@ export class Trees {
   }
 
   /** For one job of one host. `fixedGrains` are the roster's, which the host cannot deny. */
-  serve(id: string, fixedGrains: Mapping): Pick<HostListener, 'onKey' | 'requests'> & { grains(): Mapping } {
+  serve(
+    id: string,
+    fixedGrains: Mapping,
+  ): Pick<HostListener, 'onKey' | 'requests'> & Record<'grains' | 'pillar', () => Mapping> {
     const { config, master } = this;
     const withFixed = (own: Mapping): Mapping => new Map([...own, ...fixedGrains]).set('id', id);
     let grains = Buffer.from(pack(withFixed(new Map())));
     let publicKey: string | undefined;
+    let lastPillar: Mapping = new Map();
+    const settings = settingsToHandDown(config);
+    // There is no bus for them.
+    settings.delete('state_events');
     let last: Promise<unknown> = Promise.resolve();
 
     // One at a time, so that no host keeps the workers from the others.
@@ -99,8 +106,9 @@ export class Trees {
         const pillar = await render({ kind: 'pillar', saltenv, pillarenv, override }).catch((error) =>
           mapping({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }),
         );
+        lastPillar = pillar as Mapping;
         // A minion writes parts of a kept pillar to its disk.
-        return { pillar: pillar as Mapping, isKept: false, settings: settingsToHandDown(config) };
+        return { pillar: lastPillar, isKept: false, settings };
       },
       tops: async ({ saltenv, leaveFile, pillar }) =>
         Object.fromEntries((await render({ kind: 'tops', saltenv, leaveFile, pillar })) as Mapping) as ReplyOf<'tops'>,
@@ -110,7 +118,7 @@ export class Trees {
     const onKey = (key: string): void => {
       publicKey = isPublicKey(key) ? key : undefined;
     };
-    return { requests, onKey, grains: () => unpack(grains) as Mapping };
+    return { requests, onKey, grains: () => unpack(grains) as Mapping, pillar: () => lastPillar };
   }
 
   close(): void {

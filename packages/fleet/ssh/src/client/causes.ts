@@ -1,4 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import type { RosterHost } from '../roster/host.ts';
+import { expandHome } from '../roster/ssh-config.ts';
 
 const NOISE = /^(Warning: Permanently added |(Shared c|C)onnection to \S+ closed\.$)/;
 const LINES_SHOWN = 4;
@@ -25,6 +27,23 @@ export const lastLines = (text: string): string =>
     .map((line) => line.slice(0, LONGEST_LINE))
     .join('\n');
 
+/** ssh passes over a key that it cannot unlock, without a word. */
+const isLocked = (key: string): boolean =>
+  /incorrect passphrase/.test(
+    spawnSync('ssh-keygen', ['-y', '-P', '', '-f', expandHome(key)], { encoding: 'utf8' }).stderr,
+  );
+
+function adviceOnDenial(printed: string, { passwd, priv, priv_passwd }: RosterHost): string {
+  if (passwd || !printed.includes(': Permission denied (')) return '';
+  if (priv && isLocked(priv))
+    return priv_passwd
+      ? `\nCheck the passphrase of ${priv}, and that the host knows this key`
+      : `\nThe key ${priv} needs a passphrase. Add it to your ssh agent, or set priv_passwd`;
+  return /: Permission denied \(.*password/.test(printed)
+    ? '\nTo put the key there with a password, add --askpass --key-deploy'
+    : '';
+}
+
 /** Why a connection ended, from what ssh and the host printed. */
 export function causeIn(printed: string, host: RosterHost): string {
   if (printed.includes('REMOTE HOST IDENTIFICATION HAS CHANGED') && printed.includes('Host key verification failed')) {
@@ -33,6 +52,5 @@ export function causeIn(printed: string, host: RosterHost): string {
   }
   if (printed.includes('Host key verification failed'))
     return `The host key needs to be accepted, to auto accept run salt-ssh with the -i flag:\n${lastLines(printed)}`;
-  const isDenied = /: Permission denied \(.*password/.test(printed) && !host.passwd;
-  return lastLines(printed) + (isDenied ? '\nTo put the key there with a password, add --askpass --key-deploy' : '');
+  return lastLines(printed) + adviceOnDenial(printed, host);
 }

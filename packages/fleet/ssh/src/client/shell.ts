@@ -42,7 +42,9 @@ export class RemoteShell {
     settings: MasterSettings,
     signal?: AbortSignal,
   ) {
-    this.ssh = new Ssh(host, settings, startOfSh(this.mark, host.tty), signal);
+    // With the `LogLevel QUIET` of many a user's config, ssh would not say why it failed.
+    const ssh_options = [...(host.ssh_options ?? []), 'LogLevel=INFO'];
+    this.ssh = new Ssh({ ...host, ssh_options }, settings, startOfSh(this.mark, host.tty), signal);
     this.ssh.process.stdout.on('data', this.gather);
     this.ssh.process.stderr.on('data', () => this.onPrinted?.());
   }

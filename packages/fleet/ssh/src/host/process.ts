@@ -6,7 +6,7 @@ import { pack, unpack } from '@saltern/codecs';
 import { type Logger, loadMinionConfig, loggerOf } from '@saltern/config';
 import { loadOverLink } from '@saltern/minion';
 import { storedKinds } from '@saltern/registry';
-import { createContext, runCall } from '@saltern/runtime';
+import { createContext, runCall, type Upstream } from '@saltern/runtime';
 import { describeError, type Loose, type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
 import { type Order, order } from '../order.ts';
 
@@ -102,7 +102,12 @@ async function runOrder(job: Order, folders: Folders, link: CallerLink, log: Log
     }
     await remote.publishGrains(grains);
   }
-  const parts = assembleMinion({ config, log, hasHandedConfig: true, remote: { ...remote, publishGrains } });
+  function upstream(syncGrains: () => Promise<void>): Upstream {
+    const { master, ...rest } = remote.upstream(syncGrains);
+    // It would trust whichever machine answers to the name `salt`.
+    return { ...rest, master: master && { ...master, signInAnew: undefined } };
+  }
+  const parts = assembleMinion({ config, log, hasHandedConfig: true, remote: { upstream, publishGrains } });
   const { call, jid, user, mustBeUndoable } = job;
   const mustSync = job.mayHaveCode || storedKinds(config.settings).length > 0;
   if (mustSync && !call.fun.startsWith('saltutil.sync_'))

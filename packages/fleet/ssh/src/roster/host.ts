@@ -57,6 +57,9 @@ export function hostOf(
   }
   const keys = found as Keys;
   if (keys.host === undefined) throw new UserError(`The 'host' of ${id} is empty`, { place: entry.placeOf('host') });
+  // An entry that says `sudo: False` has opted out of a default's user on purpose.
+  if (keys.sudo_user && !keys.sudo && !entry.keys.has('sudo'))
+    log.warn(`'sudo_user' has no effect without 'sudo', so the job runs as the login user`);
   return {
     ...keys,
     id,

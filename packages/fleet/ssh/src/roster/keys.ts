@@ -26,7 +26,8 @@ export const KEYS = {
   identities_only: () => arg.flag.describe("Offer none of an agent's other keys."),
   sudo: () => arg.flag.describe('Run functions through sudo.'),
   sudo_user: () => userName().describe('The user that sudo runs them as. By default, root.'),
-  tty: () => arg.flag.describe('Give sudo a terminal, for `requiretty`.'),
+  tty: () =>
+    arg.flag.describe('Give sudo a terminal, for `requiretty` or for a `sudo` with a password in a command of `-r`.'),
   timeout: () =>
     arg.seconds.describe(
       'The seconds to wait for the connection, by default 60. Each further step before the job ' + 'gets ten more.',

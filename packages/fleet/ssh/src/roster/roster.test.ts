@@ -21,7 +21,7 @@ async function rosterOf(files: Record<string, string>) {
     loggerOf((_severity, line) => warnings.push(line)),
   );
   const select = (target: string | string[] = '*', targetType = 'glob') => roster.select({ target, targetType });
-  return { select, warnings, settings: config.settings };
+  return { roster, select, warnings, settings: config.settings };
 }
 
 test('an entry wins over roster_defaults, and those over the settings', async () => {
@@ -76,6 +76,51 @@ test.each([
       .then(({ select }) => select())
       .catch(describeError),
   ).toContain(message);
+});
+
+test('USER@ID is the host of the roster, with another user', async () => {
+  const { roster, warnings } = await rosterOf({ roster: 'a: {host: h, port: 1, user: ann}\nb: i\nkim@b: j' });
+  const typed = async (target: string | string[], targetType: string) =>
+    (await roster.selectTyped({ target, targetType })).map(({ id, user, host, port }) => [id, user, host, port]);
+  expect(await typed('kim@a', 'glob')).toEqual([['a', 'kim', 'h', 1]]);
+  expect(await typed(['kim@a', 'kim@b'], 'list')).toEqual([
+    ['kim@b', 'root', 'j', undefined],
+    ['a', 'kim', 'h', 1],
+  ]);
+  expect(warnings).toEqual([]);
+});
+
+test.each([
+  ['roster', 'a:\n  passwd: hunter2: x'],
+  ['roster', 'a:\n  priv_passwd: *hunter2'],
+  ['roster', 'a:\n  {passwd: !hunter2 }'],
+  ['roster', 'a:\n  port: {{ none.such }}\n  passwd: hunter2'],
+  ['master', 'a: 1\nssh_passwd: @hunter2'],
+  ['master', 'a: 1\nauth.ldap.bindpw: *hunter2'],
+  ['master', 'a: 1\nurl: postgres://kim:hunter2@db: x'],
+])('an error in the %s %j shows its line, but no password', async (file, text) => {
+  const shown = await rosterOf({ [file]: text }).catch(describeError);
+  expect(shown).toContain(`${file}:2: `);
+  expect(shown).toContain('<hidden>');
+  expect(shown).not.toContain('hunter');
+});
+
+test('an error in an sdb file names its line, and does not show it', async () => {
+  const shown = await rosterOf({
+    master: 'vault: {driver: yaml, files: [FOLDER/secrets]}',
+    secrets: 'a: 1\nlogin: *hunter2',
+    roster: 'web: {passwd: sdb://vault/login}',
+  }).catch(describeError);
+  expect(shown).toContain('secrets:2: ');
+  expect(shown).not.toContain('hunter');
+});
+
+test('a sudo_user without sudo is warned of, unless its entry turns sudo off', async () => {
+  const { select, warnings } = await rosterOf({ master: 'ssh_sudo_user: app', roster: 'a: {sudo: False}\nb: h' });
+  select('a');
+  expect(warnings).toEqual([]);
+  select('b');
+  expect(warnings).toEqual([expect.stringContaining("'sudo_user' has no effect")]);
 });
 
 test('an unknown key is warned of once', async () => {

@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Logger, MasterConfig } from '@saltern/config';
+import { type Logger, type MasterConfig, throwWithoutPasswords } from '@saltern/config';
 import { readIfPresent } from '@saltern/disk';
 import type { Targeting } from '@saltern/jobs';
 import { parseTarget, TimeLimit } from '@saltern/targeting';
@@ -30,33 +30,45 @@ export class Roster {
         throw new UserError(`Saltern has no roster '${kind}', only flat and sshconfig`);
       const named = kind === 'flat' ? roster_file : ssh_config_file;
       const file = named ? resolve(expandHome(named)) : join(config_dir, 'roster');
-      if (named && !existsSync(file)) throw new UserError(`Roster file "${file}" not found`);
+      if (existsSync(file) ? statSync(file).isDirectory() : named)
+        throw new UserError(`Roster file "${file}" not found`);
       files.push(file);
       const bytes = readIfPresent(file) ?? new Uint8Array();
-      entries.push(...(kind === 'flat' ? await readFlatRoster(file, bytes, config, log) : readSshConfigRoster(file)));
+      const found =
+        kind === 'flat'
+          ? await readFlatRoster(file, bytes, config, log).catch(throwWithoutPasswords)
+          : readSshConfigRoster(file);
+      entries.push(...found);
     }
     return new Roster(new Map(entries), files, config, log);
   }
 
   /** A fault in the entry of any that match is thrown, before one of them is reached. */
   select(targeting: Targeting): RosterHost[] {
-    const { roster_defaults } = this.config.settings;
-    return this.idsOf(targeting).map((id) => {
-      const entry = this.entries.get(id) as RosterEntry;
-      return this.host(id, { ...entry, keys: new Map([...roster_defaults, ...entry.keys]) });
-    });
+    return this.idsOf(targeting).map((id) => this.listed(id));
   }
 
-  /** For a target that an operator has typed. If it matches no id, it may be `[USER@]NAME` of any host, as in Salt. */
+  /** For a target that an operator has typed. It may be `USER@ID`, or if no id matches, `[USER@]NAME` of any host. */
   async selectTyped(targeting: Targeting): Promise<RosterHost[]> {
     const { target, targetType } = targeting;
-    const listed = this.select(targeting);
     const names = targetType === 'glob' || targetType === 'list' ? [target].flat() : [];
+    const withUser = names.flatMap((name) => {
+      const [, user, id = ''] = /^(.+)@(.+)$/.exec(name) ?? [];
+      return this.entries.has(id) && !this.entries.has(name) ? this.listed(id, user) : [];
+    });
+    const listed = [...new Map([...this.select(targeting), ...withUser].map((host) => [host.id, host])).values()];
     const hosts = listed.length > 0 ? listed : (await Promise.all(names.map((name) => this.unlisted(name)))).flat();
     const ids = new Set(hosts.map(({ id }) => id));
-    const missing = targetType === 'list' ? names.filter((name) => !ids.has(name.replace(/.*@/, ''))) : [];
+    const missing =
+      targetType === 'list' ? names.filter((name) => !ids.has(name) && !ids.has(name.replace(/.*@/, ''))) : [];
     if (missing.length > 0) this.log.warn(`Not in the roster: ${missing.join(', ')}`);
     return hosts;
+  }
+
+  private listed(id: string, user?: string): RosterHost {
+    const entry = this.entries.get(id) as RosterEntry;
+    const keys = new Map([...this.config.settings.roster_defaults, ...entry.keys, ...mapping({ user })]);
+    return this.host(id, { ...entry, keys });
   }
 
   private async unlisted(name: string): Promise<RosterHost[]> {

@@ -12,6 +12,8 @@ export const rotate = defineFunction({
     '--include-denied` then.',
   examples: ["salt '*' key.rotate"],
   async run(_args, { settings: { pki_dir }, master }) {
+    if (master && !master.signInAnew)
+      throw new UserError("There is no minion's key here", { hint: "Run 'salt-call key.rotate' on the minion." });
     const { fingerprintOf, loadSigningKeys, rotateIdentity } = await import('@saltern/keys');
     await rotateIdentity(pki_dir);
     const cause = await master?.signInAnew?.().then(() => 'it is of release 0.1', describeError);
