@@ -11,6 +11,10 @@ import type { HostOutcome } from './outcome.ts';
 
 type Entries = RequestOf<'changeMine'>['store'];
 
+const overlaid = (earlier: Entries = [], later: Entries = []): Entries => [
+  ...new Map([...earlier, ...later].map((entry) => [entry.name, entry])).values(),
+];
+
 /** Runs `mine.update` on a host, with these handlers for what it asks of the mine. */
 type UpdateMine = (host: RosterHost, requests: Handlers) => Promise<HostOutcome>;
 
@@ -20,6 +24,8 @@ type UpdateMine = (host: RosterHost, requests: Handlers) => Promise<HostOutcome>
  */
 export class RosterMine {
   private readonly gathered = new Map<string, Promise<Entries>>();
+  /** What hosts have sent by themselves. It stands over what is gathered, until the command ends. */
+  private readonly sent = new Map<string, Entries>();
   private readonly queue: PQueue;
 
   constructor(
@@ -34,7 +40,9 @@ export class RosterMine {
   async read({ target, type, names }: RequestOf<'readMine'>, id: string, grains: Mapping): Promise<Mapping> {
     const readable = names.filter((name) => this.mayRead(id, name));
     const hosts = readable.length > 0 ? this.roster.select({ target, targetType: type }) : [];
-    const all = await Promise.all(hosts.map((host) => this.entriesOf(host)));
+    const all = await Promise.all(
+      hosts.map(async (host) => overlaid(await this.entriesOf(host), this.sent.get(host.id))),
+    );
     const { nodegroups } = this.config.settings;
     const found = new Map<string, Mapping>();
     for (const [index, host] of hosts.entries()) {
@@ -55,7 +63,7 @@ export class RosterMine {
     const [name] = [...stored.filter((one) => !configured.includes(one)), ...removed];
     if (name !== undefined)
       throw new UserError(`Under salt-ssh, only mine_functions can say whether '${name}' is in the mine`);
-    this.gathered.delete(id);
+    this.sent.set(id, overlaid(this.sent.get(id), store));
   }
 
   private mayRead(id: string, name: string): boolean {
