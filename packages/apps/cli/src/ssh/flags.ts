@@ -137,8 +137,9 @@ export function sshCommand(): Command {
   );
   addHelpSection(command, 'Exit status', {
     '0': 'Every host returned with success',
-    '1': 'A host failed or could not be reached. In batches, the status is the highest of any host',
+    '1': 'The roster or the config is wrong',
     '2': 'The target matched no host, or a flag was wrong',
+    '20': 'A host failed or could not be reached',
     '130': 'It was interrupted. Hosts that have begun go on, but can fetch no more files',
   });
   return addSpelling(command, '--batch-size <size>', 'batch');

@@ -10,6 +10,9 @@ import { followJob } from '../salt/follow.ts';
 import { IGNORED, type SshFlags, sshCommand } from './flags.ts';
 import { openRoster } from './reach.ts';
 
+/** As Salt's. */
+const SOME_FAILED_STATUS = 20;
+
 function subsetOf(hosts: readonly RosterHost[], count = hosts.length): RosterHost[] {
   const drawn = hosts.map((host) => [Math.random(), host] as const).sort(([one], [other]) => one - other);
   const picked = new Set(drawn.slice(0, count).map(([, host]) => host));
@@ -60,12 +63,13 @@ export async function run(argv: string[]): Promise<number> {
   const display = { summary: settings.cli_summary, showJid: settings.show_jid, ...flags, hasNoMaster: true } as const;
   const hosts = openHosts();
   try {
-    return await followJob(
+    const status = await followJob(
       { follow: () => rollOut(hosts, subsetOf(matched, flags.subset), job) },
       job,
       printer,
       display,
     );
+    return status === 0 ? 0 : SOME_FAILED_STATUS;
   } finally {
     await hosts.close();
   }
