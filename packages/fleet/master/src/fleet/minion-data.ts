@@ -199,10 +199,7 @@ export class MinionData {
       const row =
         moreGrains.size === 0 ? own : { ...own, grains: pack(new Map([...this.grainsOf(minion), ...moreGrains])) };
       return unpack(
-        await this.run(
-          row,
-          query.kind === 'tops' ? { ...query, pillar: query.pillar ?? this.pillarOf(minion) } : query,
-        ),
+        await this.run(row, query.kind === 'tops' ? { ...query, pillar: query.pillar ?? own.pillar } : query),
       );
     });
   }

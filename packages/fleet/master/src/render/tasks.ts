@@ -11,7 +11,13 @@ export type TreeVersion = {
 export type RenderQuery = TreeVersion &
   (
     | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
-    | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
+    | {
+        readonly kind: 'tops';
+        readonly saltenv?: string;
+        readonly leaveFile: boolean;
+        /** Bytes are the kept pillar, as it is kept: thousands of tasks may wait, and unpacked it takes ten times as much. */
+        readonly pillar?: Mapping | Uint8Array;
+      }
     | {
         readonly kind: 'explainedPillar';
         readonly saltenv?: string;

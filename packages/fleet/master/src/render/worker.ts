@@ -19,6 +19,7 @@ import {
 } from '@saltern/runtime';
 import { loadSnapshots } from '@saltern/tree';
 import { describeError, type Loose, type Mapping, UserError } from '@saltern/values';
+import { inflated } from '../fleet/kept-pillar.ts';
 import { masterIdOf } from '../runs/master-id.ts';
 import { sealFor } from '../sealing.ts';
 import type { RenderQuery, RenderTask, WorkerCalls } from './tasks.ts';
@@ -54,7 +55,8 @@ async function answer(query: RenderQuery, parts: PartsWithoutUpstream, config: M
     return ownRoots(parts).pillar({ saltenv, pillarenv, override }, 'once');
   }
   const settings = new Map(TOP_FILE_SETTINGS.map((name) => [name, config.opts.get(name) ?? null]));
-  return { ...(await topsOnMaster(parts, query, query.pillar ?? new Map())), settings };
+  const pillar = query.pillar instanceof Uint8Array ? (unpack(inflated(query.pillar)) as Mapping) : query.pillar;
+  return { ...(await topsOnMaster(parts, query, pillar ?? new Map())), settings };
 }
 
 /** The process that renders for the master. Its results stay packed, as the master keeps them. */
