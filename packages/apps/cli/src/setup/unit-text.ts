@@ -65,6 +65,12 @@ const RESTRICTIONS = [
   ...['RestrictNamespaces', 'RestrictRealtime', 'RestrictSUIDSGID'],
 ].map((name) => `${name}=yes`);
 
+/**
+ * The daemon's process is root's until it has run its program, and so hidden too: the wait for its word would take it
+ * for dead. `Type=exec` begins that wait later, and every systemd that has `ProtectProc` knows it.
+ */
+const HIDING_PROCESSES = ['ProtectProc=invisible', 'Type=exec'];
+
 function sandboxLines(role: Role, user: string, sandbox: Sandbox): string[] {
   const paths = (name: string, given: readonly string[]): string[] =>
     [...new Set(given)].map((path) => `${name}=${unitWord(`-${path}`)}`);
@@ -84,7 +90,7 @@ function sandboxLines(role: Role, user: string, sandbox: Sandbox): string[] {
     ...(sandbox.needsTmp ? [] : ['PrivateTmp=yes']),
     ...RESTRICTIONS,
     // The master must see whether a command of root's that holds the store's lock is alive.
-    ...(role === 'api' ? ['ProtectProc=invisible'] : []),
+    ...(role === 'api' ? HIDING_PROCESSES : []),
     'RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK',
     'SystemCallArchitectures=native',
     'SystemCallFilter=@system-service',
